@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.21)
+project(spoor VERSION 0.1.0 DESCRIPTION "Stack traces for native code" LANGUAGES C CXX)
+
+option(SPOOR_BUILD_COMMAND "Build the spoor command" ${PROJECT_IS_TOP_LEVEL})
+option(SPOOR_BUILD_TESTS "Build the tests" OFF)
+option(SPOOR_WERROR "Treat warnings as errors" OFF)
+set(SPOOR_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/options.cmake)
+include(cmake/codecs.cmake)
+
+# The build tree is laid out as an installed one is, so the command finds its libraries in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_subdirectory(src)
+
+if(SPOOR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

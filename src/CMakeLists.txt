@@ -1,0 +1,12 @@
+# The engine: all that a signal handler may reach. Each folder adds its own sources.
+add_library(spoor_engine STATIC)
+target_include_directories(spoor_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(spoor_engine PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
+
+foreach(folder os support codec object dwarf binary symbols)
+  add_subdirectory(${folder})
+endforeach()
+
+if(SPOOR_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,26 @@
+#include "os/mutex.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace spoor::os {
+
+void Mutex::wait() {
+  // Most holders are gone sooner than the kernel could put this thread to sleep.
+  constexpr int kSpins = 2000;
+  for (int spin = 0; spin < kSpins; ++spin) {
+    uint32_t expected = kFree;
+    if (state_.load(std::memory_order_relaxed) == kFree &&
+        state_.compare_exchange_weak(expected, kHeld, std::memory_order_acquire)) {
+      return;
+    }
+  }
+  while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) {
+    syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kAwaited, nullptr);
+  }
+}
+
+void Mutex::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
+
+}  // namespace spoor::os

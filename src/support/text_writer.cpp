@@ -1,0 +1,120 @@
+#include "support/text_writer.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "os/file.h"
+#include "support/utf8.h"
+
+namespace spoor {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
+
+bool is_harmless(char32_t code) {
+  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+  const bool breaks_or_reorders =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return !is_control && !breaks_or_reorders;
+}
+
+// How many leading bytes are printable ASCII. Nearly all text is, so look at eight at a time.
+size_t printable_prefix(std::string_view text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  size_t length = 0;
+  for (; length + 8 <= text.size(); length += 8) {
+    const auto word = load<uint64_t>(as_bytes(text).data() + length, Endian::native);
+    const uint64_t too_low = word - kEachByte * ' ';
+    const uint64_t too_high = word + kEachByte;
+    if (((too_low | too_high | word) & kEachByte * 0x80) != 0) break;
+  }
+  while (length < text.size() && text[length] >= ' ' && text[length] <= '~') ++length;
+  return length;
+}
+
+}  // namespace
+
+TextWriter& TextWriter::operator<<(Hex number) {
+  char text[18];
+  char* first = std::end(text);
+  const char* latest_start = first - std::clamp<size_t>(number.digits, 1, 16);
+  for (uint64_t rest = number.value; rest != 0 || first > latest_start; rest >>= 4) {
+    *--first = kHexDigits[rest & 0xf];
+  }
+  *--first = 'x';
+  *--first = '0';
+  return *this << std::string_view(first, std::end(text));
+}
+
+TextWriter& TextWriter::operator<<(HexBytes data) {
+  for (const uint8_t byte : data.bytes) *this << kHexDigits[byte >> 4] << kHexDigits[byte & 0xf];
+  return *this;
+}
+
+TextWriter& TextWriter::operator<<(Escaped untrusted) {
+  for (std::string_view rest = untrusted.text; !rest.empty();) {
+    size_t length = printable_prefix(rest);
+    if (length == 0) {
+      const std::optional<CodePoint> point = decode_utf8(rest);
+      if (point && is_harmless(point->code)) length = point->length;
+    }
+    if (length == 0) {
+      *this << "\\x" << HexBytes{as_bytes(rest).first(++length)};
+    } else {
+      *this << rest.substr(0, length);
+    }
+    rest.remove_prefix(length);
+  }
+  return *this;
+}
+
+TextWriter& TextWriter::operator<<(Spaces spaces) {
+  for (size_t i = 0; i < spaces.count; ++i) *this << ' ';
+  return *this;
+}
+
+TextWriter& TextWriter::operator<<(const Error& error) {
+  *this << error.message;
+  if (error.offset != Error::kNowhere) *this << " at offset " << Hex{error.offset};
+  if (error.system_code == 0) return *this;
+  const std::string_view description = os::describe_system_code(error.system_code);
+  if (description.empty()) return *this << ": error " << error.system_code;
+  return *this << ": " << description;
+}
+
+void TextWriter::write_in_parts(std::string_view text) {
+  while (status_) {
+    const size_t count = text.copy(next_, static_cast<size_t>(end_ - next_));
+    next_ += count;
+    text.remove_prefix(count);
+    if (text.empty()) return;
+    status_ = make_room(text.size());
+  }
+}
+
+TextWriter& TextWriter::write_decimal(uint64_t number) {
+  char text[20];
+  return *this << std::string_view(text, std::to_chars(text, std::end(text), number).ptr);
+}
+
+Status FileWriter::flush() {
+  if (status_) status_ = os::write_all(descriptor_, buffered());
+  next_ = begin_;
+  return status_;
+}
+
+Status FileWriter::write_through(std::string_view text) {
+  if (flush()) status_ = os::write_all(descriptor_, text);
+  return status_;
+}
+
+Status StringWriter::make_room(size_t wanted) {
+  constexpr size_t kFirstCapacity = 64;
+  const size_t larger = std::max({size() + wanted + 1, 2 * capacity(), kFirstCapacity});
+  void* grown = arena_.grow(begin_, capacity(), larger, 1);
+  if (grown == nullptr) return Error::out_of_memory();
+  use_buffer({static_cast<char*>(grown), larger}, size());
+  return {};
+}
+
+}  // namespace spoor

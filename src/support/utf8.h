@@ -1,0 +1,33 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace spoor {
+
+struct CodePoint {
+  char32_t code;
+  size_t length;  // In bytes.
+};
+
+// The first character of `text`, which is not empty. Nothing unless it is well-formed UTF-8.
+constexpr std::optional<CodePoint> decode_utf8(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return CodePoint{lead, 1};
+  const auto length = static_cast<size_t>(std::countl_one(lead));
+  if (length < 2 || length > 4 || length > text.size()) return std::nullopt;
+  char32_t code = lead & (0x7fU >> length);
+  for (const char character : text.substr(1, length - 1)) {
+    const auto byte = static_cast<uint8_t>(character);
+    if ((byte & 0xc0) != 0x80) return std::nullopt;
+    code = code << 6 | (byte & 0x3fU);
+  }
+  constexpr char32_t kLeastOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+  if (code < kLeastOfLength[length] || code > 0x10ffff || is_surrogate) return std::nullopt;
+  return CodePoint{code, length};
+}
+
+}  // namespace spoor
