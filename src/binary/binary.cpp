@@ -1,0 +1,236 @@
+#include "binary/binary.h"
+
+#include "binary/links.h"
+#include "codec/xz.h"
+#include "support/path.h"
+
+namespace spoor {
+namespace {
+
+using Goal = SearchRecord::Goal;
+using Objection = Result<std::string_view>;
+
+// Debug files lie beside the file itself, not beside a link to it.
+Result<std::string_view> real_path_of(Arena& arena, const BinaryFile& file) {
+  char buffer[os::kMaxPath];
+  const Result<std::string_view> real = os::real_path(file.path(), buffer);
+  return real ? arena.copy(*real) : file.path();
+}
+
+// An absolute path as it stands within the sysroot, without its first slash.
+std::string_view below_root(std::string_view path, std::string_view sysroot) {
+  if (path.starts_with(sysroot)) path.remove_prefix(sysroot.size());
+  return path.substr(std::min(path.find_first_not_of('/'), path.size()));
+}
+
+// The CRC can match while the build ids differ, so it counts only when there is no id.
+Objection check_same_build(Arena& arena, const ObjectFile& candidate, const ObjectFile& binary,
+                           const std::optional<DebugLink>& link) {
+  if (!binary.build_id.empty() && !candidate.build_id.empty()) {
+    return check_build_id(arena, candidate.build_id, binary.build_id);
+  }
+  if (link && crc32_of(candidate.image) == link->crc) return std::string_view();
+  return "it is from another build (there are no build ids to compare, and its checksum differs)";
+}
+
+}  // namespace
+
+Result<Binary*> Binary::open(Finder& finder, std::string_view path) {
+  return of(finder, *SPOOR_TRY(BinaryFile::open(finder.arena(), path)));
+}
+
+Result<Binary*> Binary::of(Finder& finder, BinaryFile& file) {
+  if (file.object().kind == ObjectFile::Kind::kCore)
+    return Error::of("is a core file, not a program or library");
+  return finder.arena().make<Binary>(finder, file);
+}
+
+Result<Binary*> Binary::find(Finder& finder, std::string_view path, Bytes build_id) {
+  const auto test = [&](BinaryFile& file) -> Objection {
+    if (build_id.empty()) return std::string_view();
+    return check_build_id(finder.arena(), file.object().build_id, build_id);
+  };
+  Search search(finder, {.goal = Goal::kBinary, .name = path, .build_id = build_id}, test);
+  if (!path.empty()) SPOOR_TRY(search.try_path({SPOOR_TRY(finder.in_sysroot(path))}));
+  if (!build_id.empty()) {
+    if (!path.empty()) SPOOR_TRY(search.try_path({path}));
+    SPOOR_TRY(search.try_user_folders());
+    SPOOR_TRY(search.try_build_id_folders());
+    SPOOR_TRY(search.try_server(DebugServer::Want::kExecutable));
+    SPOOR_TRY(search.try_server(DebugServer::Want::kDebugFile));
+  }
+  BinaryFile* file = search.finish().found;
+  if (file == nullptr) return Error::of("no file of this build was found");
+  return of(finder, *file);
+}
+
+Result<const DebugFiles*> Binary::debug_files() {
+  const os::Lock lock(mutex_);
+  if (!debug_files_) {
+    DebugFiles files;
+    if (file_.has_dwarf()) {
+      files.dwarf = &file_;
+    } else {
+      SPOOR_TRY(find_debug_file(files));
+    }
+    if (files.dwarf != nullptr) SPOOR_TRY(find_supplement(files));
+    if (!object().symbol_table().empty()) {
+      files.symbols = nullptr;
+    } else if (files.symbols == nullptr) {
+      SPOOR_TRY(unpack_mini_debug_info(files));
+    }
+    debug_files_ = files;
+  }
+  return &*debug_files_;
+}
+
+Status Binary::find_debug_file(DebugFiles& files) {
+  const std::optional<DebugLink> link = debug_link_of(object());
+  const auto test = [&](BinaryFile& file) -> Objection {
+    if (file.info().is_same_file(file_.info())) return Search::kHoldsNoDwarf;
+    const std::string_view mismatch =
+        SPOOR_TRY(check_same_build(finder_.arena(), file.object(), object(), link));
+    if (!mismatch.empty()) return mismatch;
+    if (!file.object().symbol_table().empty()) files.symbols = &file;
+    return file.has_dwarf() ? std::string_view() : Search::kHoldsNoDwarf;
+  };
+  Search search(
+      finder_,
+      {.goal = Goal::kDebugFile, .name = link ? link->name : "", .build_id = object().build_id},
+      test);
+  SPOOR_TRY(search.try_build_id_folders());
+  if (link) {
+    const std::string_view real = SPOOR_TRY(real_path_of(finder_.arena(), file_));
+    for (const std::string_view directory : {directory_of(real), directory_of(file_.path())}) {
+      SPOOR_TRY(search.try_path({directory, link->name}));
+      SPOOR_TRY(search.try_path({directory, ".debug", link->name}));
+      if (!is_absolute(directory)) continue;
+      for (const std::string_view root : SPOOR_TRY(finder_.debug_roots())) {
+        SPOOR_TRY(
+            search.try_path({root, below_root(directory, finder_.options().sysroot), link->name}));
+      }
+    }
+    for (const std::string_view root : finder_.options().debug_dirs) {
+      SPOOR_TRY(search.try_path({root, link->name}));
+    }
+  }
+  SPOOR_TRY(search.try_user_folders());
+  SPOOR_TRY(search.try_server(DebugServer::Want::kDebugFile));
+  files.dwarf = SPOOR_TRY(conclude(search));
+  return {};
+}
+
+Status Binary::find_supplement(DebugFiles& files) {
+  const std::optional<SupplementLink> link = supplement_link_of(files.dwarf->object());
+  if (!link) return {};
+  const auto test = [&](BinaryFile& file) {
+    return check_build_id(finder_.arena(), supplement_id_of(file.object()), link->id);
+  };
+  Search search(finder_, {.goal = Goal::kSupplement, .name = link->path, .build_id = link->id},
+                test);
+  const std::string_view directory =
+      directory_of(SPOOR_TRY(real_path_of(finder_.arena(), *files.dwarf)));
+  SPOOR_TRY(search.try_path({directory, SPOOR_TRY(finder_.in_sysroot(link->path))}));
+  SPOOR_TRY(search.try_path({directory_of(files.dwarf->path()), link->path}));
+  SPOOR_TRY(search.try_path({directory, base_name(link->path)}));
+  SPOOR_TRY(search.try_build_id_folders());
+  SPOOR_TRY(search.try_user_folders());
+  SPOOR_TRY(search.try_server(DebugServer::Want::kDebugFile));
+  files.supplement = SPOOR_TRY(conclude(search));
+  files.lacks_supplement = files.supplement == nullptr;
+  if (files.lacks_supplement) {
+    finder_.warnings().add(files.dwarf->path(), ": some names are in ", link->path, " (build id ",
+                           HexBytes{link->id}, "), which was not found");
+  }
+  return {};
+}
+
+Status Binary::unpack_mini_debug_info(DebugFiles& files) {
+  const Section* section = object().find_section(".gnu_debugdata");
+  if (section == nullptr || section->contents.empty()) return {};
+  const Result<Bytes> image = decompress_xz(finder_.arena(), section->contents);
+  const Result<BinaryFile*> file =
+      image ? BinaryFile::from_memory(finder_.arena(), file_.path(), *image) : image.error();
+  if (!file) return finder_.warnings().tolerate(file.error(), file_.path(), ": ", section->name);
+  files.symbols = *file;
+  return {};
+}
+
+Result<BinaryFile*> Binary::conclude(Search& search) {
+  SPOOR_TRY(searches_.push(search.finish()));
+  return searches_.back().found;
+}
+
+Result<SectionView> Binary::section(std::string_view name) {
+  BinaryFile* holder = &file_;
+  const Section* section = object().find_debug_section(name);
+  if (section == nullptr) {
+    holder = SPOOR_TRY(debug_files())->dwarf;
+    if (holder != nullptr) section = holder->object().find_debug_section(name);
+  }
+  if (section == nullptr) return SectionView();
+  return SectionView{SPOOR_TRY(SPOOR_TRY(holder->contents_of(*section))->read_all()),
+                     section->address};
+}
+
+// A package has no id of its own. Each unit in it has, and is checked when it is asked for.
+Result<const dwarf::Sections*> Binary::package() {
+  const BinaryFile* skeleton = SPOOR_TRY(debug_files())->dwarf;
+  const os::Lock lock(mutex_);
+  if (package_) return *package_;
+  const auto test = [](BinaryFile& file) -> Objection {
+    return file.object().find_section(".debug_cu_index") != nullptr ? ""
+                                                                    : "it is not a DWARF package";
+  };
+  Arena& arena = finder_.arena();
+  const std::string_view name = SPOOR_TRY(concat(arena, file_.path(), ".dwp"));
+  Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test);
+  SPOOR_TRY(search.try_path({name}));
+  SPOOR_TRY(
+      search.try_path({SPOOR_TRY(concat(arena, SPOOR_TRY(real_path_of(arena, file_)), ".dwp"))}));
+  std::string_view stem = skeleton->path();
+  SPOOR_TRY(search.try_path({SPOOR_TRY(concat(arena, stem, ".dwp"))}));
+  if (stem.ends_with(".debug")) {
+    stem.remove_suffix(std::string_view(".debug").size());
+    SPOOR_TRY(search.try_path({SPOOR_TRY(concat(arena, stem, ".dwp"))}));
+  }
+  SPOOR_TRY(search.try_user_folders());
+  BinaryFile* found = search.finish().found;
+  package_ =
+      found != nullptr ? SPOOR_TRY(found->dwarf_sections(finder_.warnings(), ".dwo")) : nullptr;
+  return *package_;
+}
+
+Result<bool> Binary::find_split_unit(std::string_view directory, std::string_view name,
+                                     FunctionRef<Objection(const dwarf::Sections&)> test) {
+  const dwarf::Sections* packaged = SPOOR_TRY(package());
+  const Objection from_package = packaged != nullptr ? test(*packaged) : "";
+  if (packaged != nullptr && from_package && from_package->empty()) return true;
+
+  const auto test_file = [&](BinaryFile& file) -> Objection {
+    return test(*SPOOR_TRY(file.dwarf_sections(finder_.warnings(), ".dwo")));
+  };
+  Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test_file);
+  const std::string_view recorded = SPOOR_TRY(join_path(finder_.arena(), {directory, name}));
+  const std::string_view beside = directory_of(file_.path());
+  SPOOR_TRY(search.try_path({SPOOR_TRY(finder_.in_sysroot(recorded))}));
+  SPOOR_TRY(search.try_path({beside, recorded}));
+  SPOOR_TRY(search.try_path({beside, name}));
+  SPOOR_TRY(search.try_path({beside, base_name(name)}));
+  SPOOR_TRY(search.try_user_folders());
+  const SearchRecord record = search.finish();
+  if (record.found != nullptr) return true;
+
+  if (!from_package) {
+    SPOOR_TRY(finder_.warnings().tolerate(from_package.error(), packaged->path));
+  } else if (packaged != nullptr) {
+    finder_.warnings().add(packaged->path, ": not used for ", name, ": ", *from_package);
+  }
+  finder_.warnings().add(file_.path(), ": names and inlined calls are in ", recorded,
+                         ", which was not found");
+  const os::Lock lock(mutex_);
+  SPOOR_TRY(searches_.push(record));
+  return false;
+}
+
+}  // namespace spoor

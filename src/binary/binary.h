@@ -1,0 +1,73 @@
+// A program or library together with its debug files, which are looked for when first needed.
+//
+// DWARF may be in the binary, or in a separate file that is found by build id or debuglink. Either
+// may have moved shared parts into a supplement (dwz, .debug_sup), and may be a mere skeleton for
+// .dwo files or their package. No file is used unless its id matches. Thread-safe.
+#pragma once
+
+#include <optional>
+
+#include "binary/search.h"
+
+namespace spoor {
+
+// Each is null if there is none.
+struct DebugFiles {
+  BinaryFile* dwarf = nullptr;       // The binary itself, or its separate debug file.
+  BinaryFile* supplement = nullptr;  // What `dwarf` shares with other files.
+  BinaryFile* symbols = nullptr;     // A symbol table that the binary was stripped of.
+  bool lacks_supplement = false;     // One is needed, and was not found.
+};
+
+struct SectionView {
+  Bytes bytes;
+  uint64_t address = 0;
+};
+
+class Binary {
+ public:
+  // Exactly this file.
+  static Result<Binary*> open(Finder& finder, std::string_view path);
+  static Result<Binary*> of(Finder& finder, BinaryFile& file);
+  // The build that a process ran: the file at `path` (in the sysroot) if its id matches, else any
+  // copy or debug file with that id. With an empty id, the file at `path`. If this fails, a warning
+  // says which file was rejected and why.
+  static Result<Binary*> find(Finder& finder, std::string_view path, Bytes build_id);
+
+  Finder& finder() const { return finder_; }
+  BinaryFile& file() const { return file_; }
+  const ObjectFile& object() const { return file_.object(); }
+
+  Result<const DebugFiles*> debug_files();
+
+  // A section of the binary, or else of its debug file, inflated and relocated. Empty if neither
+  // has it.
+  Result<SectionView> section(std::string_view name);
+
+  // Offers the binary's package and then each likely .dwo file to `test`, until one passes.
+  Result<bool> find_split_unit(std::string_view directory, std::string_view name,
+                               FunctionRef<Result<std::string_view>(const dwarf::Sections&)> test);
+
+  // The searches so far, but for those that found a .dwo. Not while another thread uses the binary.
+  std::span<const SearchRecord> searches() const { return searches_.span(); }
+
+ private:
+  friend class Arena;
+  Binary(Finder& finder, BinaryFile& file)
+      : finder_(finder), file_(file), searches_(finder.arena()) {}
+
+  Status find_debug_file(DebugFiles& files);
+  Status find_supplement(DebugFiles& files);
+  Status unpack_mini_debug_info(DebugFiles& files);
+  Result<const dwarf::Sections*> package();
+  Result<BinaryFile*> conclude(Search& search);
+
+  Finder& finder_;
+  BinaryFile& file_;
+  os::Mutex mutex_;
+  std::optional<DebugFiles> debug_files_;
+  std::optional<const dwarf::Sections*> package_;
+  Vector<SearchRecord> searches_;
+};
+
+}  // namespace spoor

@@ -1,0 +1,53 @@
+#include "binary/binary_file.h"
+
+namespace spoor {
+
+Result<BinaryFile*> BinaryFile::open(Arena& arena, std::string_view path) {
+  return adopt(arena, path, SPOOR_TRY(os::MappedFile::open(path)));
+}
+
+Result<BinaryFile*> BinaryFile::adopt(Arena& arena, std::string_view path, os::MappedFile mapping) {
+  BinaryFile* file = SPOOR_TRY(from_memory(arena, path, mapping.bytes()));
+  file->mapping_ = std::move(mapping);
+  return file;
+}
+
+Result<BinaryFile*> BinaryFile::from_memory(Arena& arena, std::string_view name, Bytes image) {
+  const ObjectFile object = SPOOR_TRY(ObjectFile::parse(arena, image));
+  return arena.make<BinaryFile>(arena, SPOOR_TRY(arena.copy(name)), object);
+}
+
+bool BinaryFile::has_dwarf() const { return object_.find_debug_section(".debug_info") != nullptr; }
+
+Result<LazyBytes*> BinaryFile::contents_of(const Section& section) {
+  const os::Lock lock(mutex_);
+  if (LazyBytes* const* known = opened_.find(&section)) return *known;
+  const bool is_mapped = !mapping_.bytes().empty();
+  LazyBytes* contents = SPOOR_TRY(object_.open_section(arena_, section, is_mapped));
+  SPOOR_TRY(opened_.insert(&section, contents));
+  return contents;
+}
+
+Result<const dwarf::Sections*> BinaryFile::dwarf_sections(Warnings& warnings,
+                                                          std::string_view suffix) {
+  auto* sections = SPOOR_TRY(arena_.make<dwarf::Sections>());
+  sections->path = path_;
+  sections->byte_order = object_.byte_order;
+  sections->contents.fill(SPOOR_TRY(arena_.make<LazyBytes>(arena_, Bytes())));
+  for (size_t id = 0; id < dwarf::kSectionNames.size(); ++id) {
+    std::string_view name = dwarf::kSectionNames[id];
+    if (!suffix.empty() && !name.ends_with("_index"))
+      name = SPOOR_TRY(concat(arena_, name, suffix));
+    const Section* section = object_.find_debug_section(name);
+    if (section == nullptr) continue;
+    const Result<LazyBytes*> contents = contents_of(*section);
+    if (contents) {
+      sections->contents[id] = *contents;
+    } else {
+      SPOOR_TRY(warnings.tolerate(contents.error(), path_, ": ", section->name));
+    }
+  }
+  return sections;
+}
+
+}  // namespace spoor

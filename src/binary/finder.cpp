@@ -1,0 +1,73 @@
+#include "binary/finder.h"
+
+#include "support/path.h"
+
+namespace spoor {
+namespace {
+
+constexpr int kMaxFolderDepth = 32;
+
+}  // namespace
+
+Result<std::string_view> Finder::in_sysroot(std::string_view path) const {
+  if (options_.sysroot.empty() || !path.starts_with('/')) return path;
+  return join_path(
+      arena_, {options_.sysroot, path.substr(std::min(path.find_first_not_of('/'), path.size()))});
+}
+
+Result<std::span<const std::string_view>> Finder::debug_roots() const {
+  constexpr std::string_view kSystemRoot = "/usr/lib/debug";
+  Vector<std::string_view> roots(arena_);
+  SPOOR_TRY(roots.append(options_.debug_dirs));
+  SPOOR_TRY(roots.push(SPOOR_TRY(in_sysroot(kSystemRoot))));
+  if (!options_.sysroot.empty()) SPOOR_TRY(roots.push(kSystemRoot));
+  return roots.span();
+}
+
+Result<std::span<const std::string_view>> Finder::listed_with_id(Bytes build_id) {
+  return listed_if([&](const Listed& file) { return same_bytes(file.build_id, build_id); });
+}
+
+Result<std::span<const std::string_view>> Finder::listed_with_name(std::string_view name) {
+  return listed_if([&](const Listed& file) { return base_name(file.path) == name; });
+}
+
+Result<std::span<const std::string_view>> Finder::listed_if(
+    FunctionRef<bool(const Listed&)> matches) {
+  const os::Lock lock(mutex_);
+  if (!is_listed_) {
+    listed_.clear();
+    for (const std::string_view directory : options_.debug_dirs) SPOOR_TRY(list(directory, 0));
+    std::sort(listed_.begin(), listed_.end(), [](const Listed& a, const Listed& b) {
+      return a.has_dwarf != b.has_dwarf ? a.has_dwarf : a.path < b.path;
+    });
+    is_listed_ = true;
+  }
+  Vector<std::string_view> paths(arena_);
+  for (const Listed& file : listed_) {
+    if (matches(file)) SPOOR_TRY(paths.push(file.path));
+  }
+  return paths.span();
+}
+
+// Links to files count, but links to folders are not followed: they can form a loop.
+Status Finder::list(std::string_view directory, int depth) {
+  const Status status =
+      os::list_directory(directory, [&](std::string_view name, os::FileType type) -> Status {
+        const std::string_view path = SPOOR_TRY(join_path(arena_, {directory, name}));
+        if (type == os::FileType::kDirectory)
+          return depth < kMaxFolderDepth ? list(path, depth + 1) : Status();
+        return type == os::FileType::kOther ? Status() : list_file(path);
+      });
+  return status ? status : warnings_.tolerate(status.error(), directory);
+}
+
+Status Finder::list_file(std::string_view path) {
+  Arena scratch;
+  const Result<BinaryFile*> file = BinaryFile::open(scratch, path);
+  if (!file) return file.error().is_out_of_memory() ? Status(file.error()) : Status();
+  const Bytes build_id = SPOOR_TRY(arena_.copy((*file)->object().build_id));
+  return listed_.push({path, build_id, (*file)->has_dwarf()});
+}
+
+}  // namespace spoor

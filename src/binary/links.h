@@ -1,0 +1,27 @@
+// The sections by which a file names another that holds some of its debug information.
+#pragma once
+
+#include <optional>
+
+#include "object/object_file.h"
+
+namespace spoor {
+
+// .gnu_debuglink
+struct DebugLink {
+  std::string_view name;
+  uint32_t crc;
+};
+
+// .gnu_debugaltlink, or DWARF 5's .debug_sup
+struct SupplementLink {
+  std::string_view path;
+  Bytes id;
+};
+
+std::optional<DebugLink> debug_link_of(const ObjectFile& file);
+std::optional<SupplementLink> supplement_link_of(const ObjectFile& file);
+// What a link to this supplement would give as its id.
+Bytes supplement_id_of(const ObjectFile& file);
+
+}  // namespace spoor

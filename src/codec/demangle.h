@@ -1,0 +1,27 @@
+// C++ and Rust names as their authors wrote them, through libiberty. No malloc, so signal-safe.
+#pragma once
+
+#include <string_view>
+
+#include "support/text_writer.h"
+
+namespace spoor {
+
+// A longer name stays mangled.
+constexpr size_t kMaxMangledLength = 16 * kKiB;
+// Substitutions let a short name stand for an exponentially long one.
+constexpr size_t kMaxDemangledLength = 1 * kMiB;
+// Names of up to this length are demangled on the caller's stack, which needs kDemangleStack free.
+constexpr size_t kMaxLengthOnCallersStack = 1024;
+constexpr size_t kDemangleStack = 512 * kKiB;
+
+// Appends the demangled name to `out`, or the name itself if it is not mangled or cannot be read.
+void demangle(std::string_view name, StringWriter& out);
+Result<std::string_view> demangle(Arena& arena, std::string_view name);
+
+bool looks_mangled(std::string_view name);
+
+// Drops what optimizers and linkers append to a symbol: `.cold`, `.lto_priv.0`, `@@GLIBC_2.34`.
+std::string_view without_suffixes(std::string_view symbol);
+
+}  // namespace spoor

@@ -1,0 +1,56 @@
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "codec/inflater.h"
+
+namespace spoor {
+namespace {
+
+void* allocate_in(void* arena, unsigned count, unsigned size) {
+  return static_cast<Arena*>(arena)->allocate(size_t{count} * size, alignof(std::max_align_t));
+}
+
+void leave_to_arena(void* /*arena*/, void* /*memory*/) {}
+
+}  // namespace
+
+struct Inflater::State : z_stream {};
+
+Result<Inflater> Inflater::start(Arena& arena, Bytes input) {
+  State* state = SPOOR_TRY(arena.make<State>());
+  state->zalloc = allocate_in;
+  state->zfree = leave_to_arena;
+  state->opaque = &arena;
+  state->next_in = input.data();
+  if (inflateInit(state) != Z_OK) return Error::out_of_memory();
+  return Inflater(state, input);
+}
+
+Result<Inflater> Inflater::clone(Arena& arena) const {
+  State* copy = SPOOR_TRY(arena.make<State>());
+  if (inflateCopy(copy, state_) != Z_OK) return Error::out_of_memory();
+  return Inflater(copy, input_);
+}
+
+size_t Inflater::consumed() const { return static_cast<size_t>(state_->next_in - input_.data()); }
+
+bool Inflater::has_ended() const { return inflate(state_, Z_NO_FLUSH) == Z_STREAM_END; }
+
+Result<size_t> Inflater::advance(std::span<uint8_t> output) {
+  state_->avail_in = available_input();
+  state_->next_out = output.data();
+  state_->avail_out = static_cast<uInt>(output.size());
+  switch (inflate(state_, Z_NO_FLUSH)) {
+    case Z_OK:
+    case Z_STREAM_END:
+    case Z_BUF_ERROR: return output.size() - state_->avail_out;
+    case Z_MEM_ERROR: return Error::out_of_memory();
+    default: return Error::of("compressed data is damaged");
+  }
+}
+
+uint32_t crc32_of(Bytes bytes) {
+  return static_cast<uint32_t>(crc32_z(0, bytes.data(), bytes.size()));
+}
+
+}  // namespace spoor

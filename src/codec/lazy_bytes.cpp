@@ -1,0 +1,175 @@
+#include "codec/lazy_bytes.h"
+
+#include "codec/zstd.h"
+#include "os/pages.h"
+
+namespace spoor {
+namespace {
+
+constexpr uint64_t kBestDeflateRatio = 1032;
+
+size_t reserved_size(uint64_t size) {
+  const auto bytes = static_cast<size_t>(size);
+  return bytes < os::kHugePageSize / 4 ? bytes : align_up(bytes, os::kHugePageSize);
+}
+
+}  // namespace
+
+LazyBytes::LazyBytes(Arena& arena, const StoredBytes& stored, bool is_mapped_file)
+    : arena_(arena),
+      stored_(stored),
+      is_mapped_file_(is_mapped_file),
+      is_complete_(stored.compression == Compression::kNone || stored.size == 0),
+      keeps_everything_(stored.size <= kSmallSection || stored.compression == Compression::kZstd),
+      restarts_(arena) {
+  if (stored.compression == Compression::kNone) image_ = const_cast<uint8_t*>(stored.bytes.data());
+}
+
+LazyBytes::~LazyBytes() {
+  if (stored_.compression != Compression::kNone && image_ != nullptr) {
+    os::unmap_pages(image_, reserved_size(stored_.size));
+  }
+}
+
+void LazyBytes::expect_dense_reads() {
+  const os::Lock lock(mutex_);
+  if (is_complete_ || std::exchange(keeps_everything_, true)) return;
+  if (image_ != nullptr) os::prefer_huge_pages(image_, reserved_size(stored_.size));
+}
+
+Status LazyBytes::require(uint64_t offset, uint64_t size) {
+  uint64_t chunk = offset / kChunkSize;
+  const uint64_t last = (offset + size - 1) / kChunkSize;
+  if (const std::atomic<bool>* is_kept = is_kept_.load(std::memory_order_acquire)) {
+    while (chunk <= last && is_kept[chunk].load(std::memory_order_acquire)) ++chunk;
+    if (chunk > last) return {};
+  }
+  // The lock is held throughout, or another read could push the stream past the rest of this one.
+  const os::Lock lock(mutex_);
+  SPOOR_TRY(reserve_image());
+  for (; chunk <= last; ++chunk) SPOOR_TRY(inflate_through(static_cast<size_t>(chunk), true));
+  return {};
+}
+
+Status LazyBytes::peek(uint64_t offset, std::span<uint8_t> output) {
+  if (!fits(offset, output.size(), size())) return Error::at(offset, "data runs past the end");
+  if (is_complete_.load(std::memory_order_acquire)) {
+    std::copy_n(image_ + offset, output.size(), output.data());
+    return {};
+  }
+  const os::Lock lock(mutex_);
+  SPOOR_TRY(reserve_image());
+  while (!output.empty()) {
+    const auto chunk = static_cast<size_t>(offset / kChunkSize);
+    const auto within = static_cast<size_t>(offset % kChunkSize);
+    const size_t count = std::min(output.size(), kChunkSize - within);
+    // Bytes that straddle two chunks are likely to be read next, when the first would be gone.
+    SPOOR_TRY(inflate_through(chunk, count < output.size()));
+    const std::span<uint8_t> source = is_kept_.load()[chunk] ? place_of(chunk) : transit_;
+    std::copy_n(&source[within], count, output.data());
+    output = output.subspan(count);
+    offset += count;
+  }
+  return {};
+}
+
+Status LazyBytes::reserve_image() {
+  if (is_kept_.load() != nullptr) return {};
+  if (stored_.size > kMaxSize) return Error::of("claims to inflate to over the limit of 32 GiB");
+  if (stored_.compression == Compression::kZlib &&
+      stored_.size / kBestDeflateRatio > stored_.bytes.size()) {
+    return Error::of("claims to inflate to more than its data could");
+  }
+  if (image_ == nullptr && stored_.size <= Arena::kMaxAllocation) {
+    image_ = os::map_pages(reserved_size(stored_.size));
+  }
+  if (image_ == nullptr) return Error::of("is too large for the free address space");
+  if (keeps_everything_) os::prefer_huge_pages(image_, reserved_size(stored_.size));
+  missing_chunks_ = static_cast<size_t>((stored_.size + kChunkSize - 1) / kChunkSize);
+  is_kept_ = SPOOR_TRY(arena_.array<std::atomic<bool>>(missing_chunks_)).data();
+  return {};
+}
+
+// Leaves the chunk in its place, or in `transit_` unless `keep_last`.
+Status LazyBytes::inflate_through(size_t chunk, bool keep_last) {
+  if (is_kept_.load()[chunk]) return {};
+  if (chunk >= first_unreadable_) return failure_;
+  if (chunk == chunk_in_transit_) {
+    if (keep_last) {
+      std::copy_n(transit_.data(), place_of(chunk).size(), place_of(chunk).data());
+      mark_kept(chunk);
+    }
+    return {};
+  }
+
+  if (stored_.compression == Compression::kZstd) {
+    const Status status = decompress_zstd(stored_.bytes, {image_, static_cast<size_t>(size())});
+    if (!status && !status.error().is_out_of_memory()) {
+      first_unreadable_ = 0;
+      failure_ = status.error();
+    }
+    for (size_t next = 0; status && missing_chunks_ > 0; ++next) mark_kept(next);
+    return status;
+  }
+
+  if (restarts_.empty()) {
+    SPOOR_TRY(restarts_.push(SPOOR_TRY(Inflater::start(arena_, stored_.bytes))));
+  }
+  const size_t restart = std::min(chunk / kChunksPerRestart, restarts_.size() - 1);
+  if (!stream_ || next_chunk_ > chunk || next_chunk_ < restart * kChunksPerRestart) {
+    stream_ = SPOOR_TRY(restarts_[restart].clone(arena_));
+    next_chunk_ = restart * kChunksPerRestart;
+  }
+  while (next_chunk_ <= chunk) {
+    const bool is_wanted = next_chunk_ == chunk && keep_last;
+    SPOOR_TRY(inflate_next(is_wanted || keeps_everything_ || next_chunk_ < first_unseen_));
+  }
+  return {};
+}
+
+Status LazyBytes::inflate_next(bool keep) {
+  const size_t chunk = next_chunk_;
+  if (!keeps_everything_ && chunk == restarts_.size() * kChunksPerRestart) {
+    SPOOR_TRY(restarts_.push(SPOOR_TRY(stream_->clone(arena_))));
+  }
+  keep = keep && !is_kept_.load()[chunk];  // Others may be reading a kept chunk.
+  std::span<uint8_t> output = place_of(chunk);
+  if (!keep) {
+    if (transit_.empty()) transit_ = SPOOR_TRY(arena_.uninitialized<uint8_t>(kChunkSize));
+    output = transit_.first(output.size());
+    chunk_in_transit_ = kNoChunk;
+  }
+
+  Status status = stream_->read(output);
+  if (status && chunk == (size() - 1) / kChunkSize) status = stream_->finish();
+  if (!status) {
+    stream_.reset();
+    if (status.error().is_out_of_memory()) return status;
+    first_unreadable_ = chunk;
+    return failure_ = status.error();
+  }
+
+  if (keep) {
+    mark_kept(chunk);
+  } else {
+    chunk_in_transit_ = chunk;
+  }
+  first_unseen_ = std::max(first_unseen_, ++next_chunk_);
+  if (is_mapped_file_ && stream_->consumed() >= evicted_ + kSmallSection / 2) {
+    os::evict_file_pages(stored_.bytes.subspan(evicted_, stream_->consumed() - evicted_));
+    evicted_ = stream_->consumed();
+  }
+  return {};
+}
+
+std::span<uint8_t> LazyBytes::place_of(size_t chunk) const {
+  const size_t offset = chunk * kChunkSize;
+  return {image_ + offset, std::min(kChunkSize, static_cast<size_t>(size()) - offset)};
+}
+
+void LazyBytes::mark_kept(size_t chunk) {
+  is_kept_.load()[chunk].store(true, std::memory_order_release);
+  if (--missing_chunks_ == 0) is_complete_.store(true, std::memory_order_release);
+}
+
+}  // namespace spoor

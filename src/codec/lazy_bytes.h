@@ -1,0 +1,93 @@
+// The contents of a section, inflated no further than they are read.
+//
+// Inflating is nearly all that a first lookup in a compressed debug file costs, and a zlib stream
+// can be entered only at its start. So the inflated image is reserved as address space and filled
+// a chunk at a time. A small section keeps every chunk that the stream passes. A large one keeps
+// only those asked for, and leaves a restart point now and then; if a read does go back, all that
+// the second pass inflates is kept, so no byte is inflated more than twice.
+//
+// What read() returns stays valid as long as this object. Threads may share it.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "codec/inflater.h"
+#include "os/mutex.h"
+#include "support/vector.h"
+
+namespace spoor {
+
+enum class Compression : uint8_t { kNone, kZlib, kZstd };
+
+// A section as its file holds it.
+struct StoredBytes {
+  Bytes bytes;
+  Compression compression = Compression::kNone;
+  uint64_t size = 0;  // After inflating.
+};
+
+class LazyBytes {
+ public:
+  // The largest section that is inflated. Real ones stay under 4 GiB, the reach of DWARF32.
+  static constexpr uint64_t kMaxSize = uint64_t{32} << 30;
+
+  LazyBytes(Arena& arena, Bytes plain)
+      : LazyBytes(arena, {plain, Compression::kNone, plain.size()}) {}
+  // `is_mapped_file` lets the compressed pages be evicted once they have been read.
+  LazyBytes(Arena& arena, const StoredBytes& stored, bool is_mapped_file = false);
+  ~LazyBytes();
+
+  uint64_t size() const { return stored_.size; }
+
+  Result<Bytes> read(uint64_t offset, uint64_t size) {
+    if (!fits(offset, size, stored_.size)) return Error::at(offset, "data runs past the end");
+    if (size == 0) return Bytes();
+    if (!is_complete_.load(std::memory_order_acquire)) SPOOR_TRY(require(offset, size));
+    return Bytes(image_ + offset, static_cast<size_t>(size));
+  }
+
+  Result<Bytes> read_all() { return read(0, size()); }
+
+  // Copies bytes out without keeping them: for a look at each header in a large section.
+  Status peek(uint64_t offset, std::span<uint8_t> output);
+
+  // Says that most of the section is going to be read.
+  void expect_dense_reads();
+
+ private:
+  static constexpr size_t kChunkSize = 128 * kKiB;
+  static constexpr size_t kChunksPerRestart = 32;
+  static constexpr uint64_t kSmallSection = 16 * kMiB;
+  static constexpr size_t kNoChunk = SIZE_MAX;
+
+  Status require(uint64_t offset, uint64_t size);
+  Status reserve_image();
+  Status inflate_through(size_t chunk, bool keep_last);
+  Status inflate_next(bool keep);
+  std::span<uint8_t> place_of(size_t chunk) const;
+  void mark_kept(size_t chunk);
+
+  Arena& arena_;
+  const StoredBytes stored_;
+  const bool is_mapped_file_;
+
+  uint8_t* image_ = nullptr;
+  std::atomic<bool> is_complete_;
+  std::atomic<std::atomic<bool>*> is_kept_{nullptr};  // One for each chunk.
+
+  os::Mutex mutex_;  // Guards the rest.
+  bool keeps_everything_;
+  size_t missing_chunks_ = 0;
+  std::optional<Inflater> stream_;
+  size_t next_chunk_ = 0;    // The one that `stream_` yields next.
+  size_t first_unseen_ = 0;  // No pass has come this far.
+  size_t evicted_ = 0;       // Bytes of input.
+  Vector<Inflater> restarts_;
+  std::span<uint8_t> transit_;  // Holds the latest chunk that was not kept.
+  size_t chunk_in_transit_ = kNoChunk;
+  size_t first_unreadable_ = kNoChunk;
+  Error failure_;
+};
+
+}  // namespace spoor

@@ -1,0 +1,8 @@
+target_sources(spoor_engine PRIVATE
+  elf.cpp
+  elf_dynamic.cpp
+  elf_relocations.cpp
+  elf_symbols.cpp
+  object_file.cpp
+  pe.cpp
+)
