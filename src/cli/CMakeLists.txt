@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_executable(spoor_command
+  command.cpp
+  main.cpp
+  resolve.cpp
+  session.cpp
+  thread_pool.cpp
+)
+set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)
+target_compile_definitions(spoor_command PRIVATE SPOOR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(spoor_command PRIVATE spoor_engine CLI11::CLI11 Threads::Threads)
+install(TARGETS spoor_command)

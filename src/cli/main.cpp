@@ -1,0 +1,88 @@
+// Chooses the command: by the first argument, or by the name under which the program was started.
+#include <algorithm>
+#include <string_view>
+
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "support/path.h"
+
+namespace spoor::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Entry {
+  std::string_view name;
+  const char* summary;
+  std::unique_ptr<Command> (*make)() = nullptr;
+  // In place of `make`, for a stand-in for another tool, which has that tool's own syntax.
+  int (*stand_in)(const Words&) = nullptr;
+};
+
+constexpr Entry kCommands[] = {
+    {"resolve", "Turn addresses into functions, files and lines", make_resolve_command},
+};
+
+void print_help(int descriptor) {
+  constexpr size_t kNameColumn = 18;
+  char buffer[4 * kKiB];
+  FileWriter out(descriptor, buffer);
+  out << "Says where and why native code crashed.\n\nUsage: spoor COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const Entry& entry : kCommands) {
+    out << "  " << entry.name << Spaces{kNameColumn - entry.name.size()} << entry.summary << '\n';
+  }
+  out << "\n`spoor COMMAND --help` describes a command, and `spoor --version` gives the version.\n";
+}
+
+// Toolchains add a target or a version to a name: `aarch64-linux-gnu-addr2line`,
+// `llvm-symbolizer-22`.
+const Entry* stand_in_named(std::string_view program) {
+  for (const Entry& entry : kCommands) {
+    if (entry.stand_in != nullptr && program.find(entry.name) != std::string_view::npos)
+      return &entry;
+  }
+  return nullptr;
+}
+
+int dispatch(std::string_view program, Words words) {
+  if (const Entry* entry = stand_in_named(base_name(program))) return entry->stand_in(words);
+  if (words.empty()) {
+    print_help(os::kStandardError);
+    return kUsageError;
+  }
+  const std::string name = words.front();
+  words.erase(words.begin());
+  if (name == "--help" || name == "-h" || name == "help") {
+    print_help(os::kStandardOutput);
+    return kSuccess;
+  }
+  if (name == "--version") {
+    or_fail(os::write_all(os::kStandardOutput, "spoor " SPOOR_VERSION "\n"), "standard output");
+    return kSuccess;
+  }
+  for (const Entry& entry : kCommands) {
+    if (entry.name != name) continue;
+    if (entry.stand_in != nullptr) return entry.stand_in(words);
+    return parse_and_run(*entry.make(), name, entry.summary, std::move(words));
+  }
+  throw Failure("there is no command `" + name + "`; see `spoor --help`", kUsageError);
+}
+
+}  // namespace
+}  // namespace spoor::cli
+
+int main(int argc, char** argv) {
+  using namespace spoor::cli;
+  if (argc < 1) return kUsageError;
+  try {
+    return dispatch(argv[0], {argv + 1, argv + argc});
+  } catch (const Failure& failure) {
+    complain(failure.what());
+    return failure.status();
+  } catch (const std::bad_alloc&) {
+    complain(spoor::Error::kOutOfMemory);
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return kFailure;
+}

@@ -1,0 +1,53 @@
+#include "cli/session.h"
+
+namespace spoor::cli {
+
+void CommonOptions::declare_output(Arguments& arguments) {
+  arguments.flag("--json", json, "Print JSON, one object a line");
+  arguments.option("-o,--output", "FILE", output, "Write to FILE");
+}
+
+void CommonOptions::declare_search(Arguments& arguments) {
+  arguments.option("--debug-dir", "DIR", debug_dirs,
+                   "Look for debug files in DIR too, by build id, whatever their names");
+  arguments.option("--sysroot", "DIR", sysroot, "Take DIR for the root of the program's machine");
+}
+
+Session::Session(CommonOptions options)
+    : options_(std::move(options)),
+      debug_dirs_(options_.debug_dirs.begin(), options_.debug_dirs.end()),
+      finder_(arena_, warnings_, {.debug_dirs = debug_dirs_, .sysroot = options_.sysroot}),
+      symbolizer_options_{.cache_directory = or_fail(default_cache_directory(arena_)),
+                          .executor = &pool_},
+      output_file_(options_.output.empty()
+                       ? os::File()
+                       : or_fail(os::File::open_to_replace(options_.output), options_.output)),
+      out_(options_.output.empty() ? os::kStandardOutput : output_file_.descriptor(),
+           or_fail(arena_.uninitialized<char>(32 * kKiB))) {}
+
+bool Session::out_is_terminal() const {
+  return options_.output.empty() && os::is_terminal(os::kStandardOutput);
+}
+
+Result<Symbolizer*> Session::symbolizer_for(const std::string& path) {
+  if (const auto known = symbolizers_.find(path); known != symbolizers_.end()) return known->second;
+  const Result<Binary*> binary = Binary::open(finder_, path);
+  const Result<Symbolizer*> symbolizer =
+      binary ? Symbolizer::create(**binary, symbolizer_options_) : binary.error();
+  return symbolizers_.emplace(path, symbolizer).first->second;
+}
+
+void Session::flush() {
+  for (const std::string_view message : warnings_.messages().subspan(warnings_shown_)) {
+    complain("warning: " + std::string(message));
+    ++warnings_shown_;
+  }
+  or_fail(out_.flush(), options_.output.empty() ? "standard output" : options_.output);
+}
+
+void complain(std::string_view message) {
+  char buffer[4 * kKiB];
+  FileWriter(os::kStandardError, buffer) << "spoor: " << Escaped{message} << '\n';
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,64 @@
+// What the commands that read binaries share: the common flags, and the engine set up by them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/thread_pool.h"
+#include "symbols/symbolizer.h"
+
+namespace spoor::cli {
+
+struct CommonOptions {
+  // --json and --output
+  void declare_output(Arguments& arguments);
+  // --debug-dir and --sysroot
+  void declare_search(Arguments& arguments);
+
+  bool json = false;
+  std::string output;
+  std::vector<std::string> debug_dirs;
+  std::string sysroot;
+};
+
+class Session {
+ public:
+  explicit Session(CommonOptions options);
+
+  Arena& arena() { return arena_; }
+  Warnings& warnings() { return warnings_; }
+  Finder& finder() { return finder_; }
+  const Executor& executor() const { return pool_; }
+  const SymbolizerOptions& symbolizer_options() const { return symbolizer_options_; }
+
+  // Standard output, or the file that --output names.
+  FileWriter& out() { return out_; }
+  bool out_is_terminal() const;
+
+  // The symbolizer of exactly this file. Each file is opened once.
+  Result<Symbolizer*> symbolizer_for(const std::string& path);
+
+  // Prints the new warnings on standard error, then writes out what is buffered.
+  void flush();
+
+ private:
+  const CommonOptions options_;
+  const std::vector<std::string_view> debug_dirs_;
+  Arena arena_;
+  Warnings warnings_{arena_};
+  Finder finder_;
+  ThreadPool pool_;
+  SymbolizerOptions symbolizer_options_;
+  os::File output_file_;
+  FileWriter out_;
+  std::map<std::string, Result<Symbolizer*>> symbolizers_;
+  size_t warnings_shown_ = 0;
+};
+
+// "spoor: MESSAGE" on standard error, as one line whatever the message holds.
+void complain(std::string_view message);
+
+}  // namespace spoor::cli

@@ -1,0 +1,3 @@
+target_sources(spoor_engine PRIVATE
+  symbolizer.cpp
+)

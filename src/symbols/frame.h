@@ -1,0 +1,53 @@
+// What is known about an address in a binary. The strings live as long as the Symbolizer, and are
+// the file's own bytes: mangled, and not yet escaped.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace spoor {
+
+struct Location {
+  std::string_view file;  // Joined to its compilation directory. Empty if unknown.
+  uint32_t line = 0;      // Zero if unknown, or if the compiler made the code up.
+  uint32_t column = 0;
+  uint32_t discriminator = 0;  // Tells apart the blocks of one line.
+
+  friend bool operator==(const Location&, const Location&) = default;
+};
+
+enum class NameSource : uint8_t { kNone, kDwarf, kSymbolTable };
+
+struct Function {
+  std::string_view name;        // The linkage name if there is one, else the plain one.
+  std::string_view short_name;  // As in the source, without scope or parameters. May be empty.
+  std::string_view file;        // Where it is defined. May be empty.
+  uint32_t line = 0;
+  NameSource named_by = NameSource::kNone;
+
+  friend bool operator==(const Function&, const Function&) = default;
+};
+
+inline constexpr Function kUnknownFunction;
+
+struct Frame {
+  const Function* function = &kUnknownFunction;  // Never null.
+  Location location;
+};
+
+// The entry of the symbol table that covers an address.
+struct CoveringSymbol {
+  std::string_view name;  // With its suffixes, such as `.cold`. Empty if there is none.
+  uint64_t address = 0;
+
+  friend bool operator==(const CoveringSymbol&, const CoveringSymbol&) = default;
+};
+
+struct Resolution {
+  // Innermost first; all but the last were inlined. Empty if nothing at all is known.
+  std::span<Frame> frames;
+  CoveringSymbol symbol;
+};
+
+}  // namespace spoor

@@ -1,0 +1,49 @@
+// From the addresses of one binary to frames.
+//
+// If the cache has an index of the binary, that answers. Otherwise DWARF is asked first, and the
+// symbol table fills in whatever it leaves out. Damage costs the frames that it touches and adds
+// to the Finder's warnings; the only error is running out of memory.
+//
+// Nothing is read until it is needed, and what was read is kept in the Finder's arena. Many
+// addresses in one call cost far less than one call each. Thread-safe.
+#pragma once
+
+#include "base/address.h"
+#include "binary/binary.h"
+#include "support/executor.h"
+#include "symbols/frame.h"
+
+namespace spoor {
+
+struct SymbolizerOptions {
+  std::string_view cache_directory;  // Where indexes are read from. Empty: none is used.
+  const Executor* executor = &kInTurn;
+};
+
+// The folder that SPOOR_CACHE, XDG_CACHE_HOME or HOME leads to. Empty if the cache is off.
+Result<std::string_view> default_cache_directory(Arena& arena);
+
+class Symbolizer {
+ public:
+  static Result<Symbolizer*> create(Binary& binary, const SymbolizerOptions& options = {});
+
+  Binary& binary() const { return binary_; }
+
+  // An answer for each address, in their order, allocated in `results`. To resolve a return
+  // address, pass its call site.
+  Result<std::span<const Resolution>> resolve(std::span<const FileAddress> addresses,
+                                              Arena& results);
+
+  // The address of the symbol with this name, mangled or not.
+  Result<std::optional<FileAddress>> find_symbol(std::string_view name);
+
+ private:
+  friend class Arena;
+  Symbolizer(Binary& binary, const SymbolizerOptions& options)
+      : binary_(binary), options_(options) {}
+
+  Binary& binary_;
+  const SymbolizerOptions options_;
+};
+
+}  // namespace spoor
