@@ -3,6 +3,7 @@ project(spoor VERSION 0.1.0 DESCRIPTION "Stack traces for native code" LANGUAGES
 
 option(SPOOR_BUILD_COMMAND "Build the spoor command" ${PROJECT_IS_TOP_LEVEL})
 option(SPOOR_BUILD_TESTS "Build the tests" OFF)
+option(SPOOR_BUILD_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 option(SPOOR_WERROR "Treat warnings as errors" OFF)
 set(SPOOR_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 

@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each command of ./dev needs, and `need`, which installs them.
+
+BUILD_PACKAGES=(
+  cmake g++ ninja-build
+  libcli11-dev libiberty-dev libisal-dev liblzma-dev libsimdjson-dev libzstd-dev
+)
+
+UNIT_TEST_PACKAGES=(libgmock-dev libgtest-dev librapidcheck-dev zlib1g-dev)
+
+# Debian's own optimized binaries with their debug files, and the tools that ours is compared with.
+REFERENCE_PACKAGES=(binutils elfutils libc6-dbg llvm-22 python3.11-dbg)
+
+TEST_PACKAGES=(
+  "${UNIT_TEST_PACKAGES[@]}" "${REFERENCE_PACKAGES[@]}"
+  python3-pytest python3-pytest-xdist
+  clang-14 clang-22 libclang-rt-22-dev lld-22 mold dwz xz-utils
+  g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-mingw-w64-x86-64
+  debuginfod gdb linux-perf pkg-config strace
+)
+
+FULL_PACKAGES=(
+  gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+  openjdk-17-dbg
+)
+
+LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)
+
+BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" openjdk-17-dbg python3)
+
+# need PACKAGE...
+need() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "dev: going on without apt; Debian calls what is needed: $*" >&2
+    return
+  fi
+  local installed missing=() package
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
+  for package in "$@"; do
+    grep -qxF -- "$package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "dev: there is no sudo; as root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "dev: installing ${missing[*]}" >&2
+  # One unreachable source fails the update, although the others may have all that is needed.
+  "${apt[@]}" update >&2 || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
