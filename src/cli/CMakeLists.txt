@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_executable(spoor_command
   command.cpp
   main.cpp
+  progress_line.cpp
   resolve.cpp
   session.cpp
   thread_pool.cpp

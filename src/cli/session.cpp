@@ -16,7 +16,10 @@ void CommonOptions::declare_search(Arguments& arguments) {
 Session::Session(CommonOptions options)
     : options_(std::move(options)),
       debug_dirs_(options_.debug_dirs.begin(), options_.debug_dirs.end()),
-      finder_(arena_, warnings_, {.debug_dirs = debug_dirs_, .sysroot = options_.sysroot}),
+      finder_(arena_, warnings_,
+              {.debug_dirs = debug_dirs_,
+               .sysroot = options_.sysroot,
+               .server = debuginfod_.if_enabled()}),
       symbolizer_options_{.cache_directory = or_fail(default_cache_directory(arena_)),
                           .executor = &pool_},
       output_file_(options_.output.empty()

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/progress_line.h"
 #include "cli/thread_pool.h"
 #include "symbols/symbolizer.h"
 
@@ -49,6 +50,8 @@ class Session {
   const std::vector<std::string_view> debug_dirs_;
   Arena arena_;
   Warnings warnings_{arena_};
+  ProgressLine progress_;
+  Debuginfod debuginfod_{&progress_};
   Finder finder_;
   ThreadPool pool_;
   SymbolizerOptions symbolizer_options_;

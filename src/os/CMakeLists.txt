@@ -4,5 +4,7 @@ target_sources(spoor_engine PRIVATE
   linux/mutex.cpp
   linux/pages.cpp
   linux/processors.cpp
+  linux/shared_library.cpp
   linux/stack.cpp
 )
+target_link_libraries(spoor_engine PRIVATE ${CMAKE_DL_LIBS})
