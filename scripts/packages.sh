@@ -20,13 +20,13 @@ TEST_PACKAGES=(
 )
 
 FULL_PACKAGES=(
-  gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+  gcc-riscv64-linux-gnu gcc-s390x-linux-gnu gfortran golang-go rustc
   openjdk-17-dbg
 )
 
 LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)
 
-BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" openjdk-17-dbg python3)
+BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" openjdk-17-dbg python3 time zlib1g-dev)
 
 # need PACKAGE...
 need() {

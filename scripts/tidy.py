@@ -41,6 +41,8 @@ class Linter:
         self.passes = build / "passed"
         self.passes.mkdir(exist_ok=True)
         self.version = subprocess.check_output([CLANG_TIDY, "--version"], text=True)
+        # libbacktrace's header is among GCC's own.
+        self.gcc_headers = subprocess.check_output(["gcc", "-print-file-name=include"], text=True)
         database = json.loads((build / "compile_commands.json").read_text())
         self.compile_commands = {Path(row["file"]).resolve(): row["command"] for row in database}
 
@@ -50,7 +52,8 @@ class Linter:
             return [*command, "-p", str(self.build)]
         # CMake does not build it: it is an example, a test's program, or for another target.
         standard = "-std=gnu17" if source.suffix == ".c" else "-std=gnu++20"
-        return [*command, "--", standard, *(f"-I{folder}" for folder in include_folders(source))]
+        return [*command, "--", standard, f"-idirafter{self.gcc_headers.strip()}",
+                *(f"-I{folder}" for folder in include_folders(source))]
 
     def check(self, source: Path) -> bool:
         command = self.command_for(source)
