@@ -1,6 +1,9 @@
 target_sources(spoor_engine PRIVATE
+  linux/address_space.cpp
+  linux/context.cpp
   linux/environment.cpp
   linux/file.cpp
+  linux/loader.cpp
   linux/mutex.cpp
   linux/pages.cpp
   linux/processors.cpp

@@ -1,0 +1,53 @@
+// The registers of the running code: all that needs the host's own instructions.
+#pragma once
+
+#include "arch/registers.h"
+
+namespace spoor {
+
+// The registers at this point of the calling function: the program counter, the stack pointer and
+// those that calls preserve. They describe a stack only until that function returns.
+[[gnu::always_inline]] inline Registers current_registers() {
+  uintptr_t saved[kMaxRegisters] = {};
+  uintptr_t pc = 0;
+#if defined(__x86_64__)
+  asm volatile(
+      "mov %%rbx, 24(%1); mov %%rbp, 48(%1); mov %%rsp, 56(%1); mov %%r12, 96(%1)\n"
+      "mov %%r13, 104(%1); mov %%r14, 112(%1); mov %%r15, 120(%1); lea 0(%%rip), %0"
+      : "=a"(pc)
+      : "c"(saved)
+      : "memory");
+#elif defined(__aarch64__)
+  asm volatile(
+      "stp x19, x20, [%1, 152]; stp x21, x22, [%1, 168]; stp x23, x24, [%1, 184]\n"
+      "stp x25, x26, [%1, 200]; stp x27, x28, [%1, 216]; str x29, [%1, 232]\n"
+      "mov x16, sp; str x16, [%1, 248]; adr %0, ."
+      : "=r"(pc)
+      : "r"(saved)
+      : "x16", "x30", "memory");
+#elif defined(__arm__)
+  asm volatile("add ip, %1, #16; stm ip, {r4-r11}; str sp, [%1, #52]; mov %0, pc; nop; nop"
+               : "=r"(pc)
+               : "r"(saved)
+               : "ip", "lr", "memory");
+#elif defined(__i386__)
+  asm volatile(
+      "mov %%ebx, 12(%1); mov %%esp, 16(%1); mov %%ebp, 20(%1); mov %%esi, 24(%1)\n"
+      "mov %%edi, 28(%1); call 1f; 1: pop %0; lea 2f-1b(%0), %0; 2:"
+      : "=a"(pc)
+      : "c"(saved)
+      : "memory");
+#elif defined(__s390x__)
+  asm volatile("stmg %%r6, %%r15, 48(%1); larl %0, ." : "=r"(pc) : "a"(saved) : "r14", "memory");
+#endif
+  Registers registers;
+  for (unsigned number = 0; number < kMaxRegisters; ++number) registers.set(number, saved[number]);
+  registers.keep_only(kHost.preserved | 1U << kHost.stack_pointer);
+  registers.pc = pc;
+#if defined(__thumb__)
+  registers.is_thumb = true;
+#endif
+  return registers;
+}
+
+}  // namespace spoor

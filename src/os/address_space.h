@@ -1,0 +1,45 @@
+// What is mapped in this process. Signal-safe.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/address.h"
+#include "base/function_ref.h"
+#include "base/result.h"
+
+namespace spoor::os {
+
+// No system has smaller pages, so an answer about one address holds for this much around it.
+constexpr uintptr_t kLeastPageSize = 4096;
+
+// Whether a read of `address` would succeed. It costs one system call, needs no descriptor and no
+// privilege, and leaves errno alone.
+bool is_readable(uintptr_t address);
+// The same for each page of a range.
+bool is_readable(uintptr_t address, size_t size);
+
+template <class T = uint8_t>
+const T* pointer_to(uint64_t address) {
+  return reinterpret_cast<const T*>(static_cast<uintptr_t>(address));  // NOLINT(*-no-int-to-ptr)
+}
+
+inline uintptr_t address_of(const volatile void* pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+struct Mapping {
+  AddressRange range;
+  bool is_readable = false;
+  bool is_writable = false;
+  bool is_executable = false;
+  bool is_deleted = false;  // No file goes by `path` any more, or another one does.
+  std::string_view path;    // Empty for plain memory. Valid during the visit.
+};
+
+// In order of address, until `visit` fails. It needs /proc and a free descriptor.
+Status for_each_mapping(FunctionRef<Status(const Mapping&)> visit);
+// The same from another process's list, such as /proc/PID/maps.
+Status for_each_mapping_in(std::string_view path, FunctionRef<Status(const Mapping&)> visit);
+
+}  // namespace spoor::os

@@ -1,0 +1,92 @@
+#include "os/address_space.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+
+#include "os/file.h"
+
+namespace spoor::os {
+namespace {
+
+std::string_view take_field(std::string_view& line, char separator = ' ') {
+  const std::string_view field = line.substr(0, line.find(separator));
+  line.remove_prefix(std::min(line.find_first_not_of(separator, field.size()), line.size()));
+  return field;
+}
+
+uint64_t from_hex(std::string_view digits) {
+  uint64_t value = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
+  return value;
+}
+
+// "BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH"
+Mapping parse_mapping(std::string_view line) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  Mapping mapping;
+  mapping.range.begin = from_hex(take_field(line, '-'));
+  mapping.range.end = from_hex(take_field(line));
+  for (const char permission : take_field(line)) {
+    mapping.is_readable |= permission == 'r';
+    mapping.is_writable |= permission == 'w';
+    mapping.is_executable |= permission == 'x';
+  }
+  for (int skipped = 0; skipped < 3; ++skipped) take_field(line);
+  mapping.is_deleted = line.ends_with(kDeleted);
+  mapping.path = line.substr(0, line.size() - (mapping.is_deleted ? kDeleted.size() : 0));
+  return mapping;
+}
+
+}  // namespace
+
+// The kernel copies in the new signal mask before it finds that the operation makes no sense, so
+// the error tells whether it could. No sandbox forbids this call, and qemu-user follows suit.
+bool is_readable(uintptr_t address) {
+  constexpr size_t kMaskSize = _NSIG / 8;
+  constexpr int kNoSuchOperation = -1;
+  if (address < kLeastPageSize) return false;
+  const int saved = errno;
+  syscall(SYS_rt_sigprocmask, kNoSuchOperation, address & ~(kMaskSize - 1), nullptr, kMaskSize);
+  return std::exchange(errno, saved) != EFAULT;
+}
+
+bool is_readable(uintptr_t address, size_t size) {
+  if (size == 0) return true;
+  if (size - 1 > UINTPTR_MAX - address) return false;
+  const uintptr_t last = (address + size - 1) / kLeastPageSize;
+  for (uintptr_t page = address / kLeastPageSize; page <= last; ++page) {
+    if (!is_readable(page * kLeastPageSize)) return false;
+  }
+  return true;
+}
+
+Status for_each_mapping_in(std::string_view path, FunctionRef<Status(const Mapping&)> visit) {
+  const File file = SPOOR_TRY(File::open(path));
+  char buffer[kMaxPath + 256];
+  for (size_t kept = 0;;) {
+    const size_t count = SPOOR_TRY(read_some(file.descriptor(), std::span(buffer).subspan(kept)));
+    if (count == 0) return {};
+    std::string_view text(buffer, kept + count);
+    while (text.find('\n') != std::string_view::npos) {
+      SPOOR_TRY(visit(parse_mapping(take_field(text, '\n'))));
+    }
+    kept = text.size() < sizeof buffer ? text.size() : 0;
+    std::memmove(buffer, text.data(), kept);
+  }
+}
+
+// /proc/self shows nothing once the first thread has ended, but qemu-user imitates only that.
+Status for_each_mapping(FunctionRef<Status(const Mapping&)> visit) {
+  bool is_empty = true;
+  SPOOR_TRY(for_each_mapping_in("/proc/self/maps", [&](const Mapping& mapping) {
+    is_empty = false;
+    return visit(mapping);
+  }));
+  return is_empty ? for_each_mapping_in("/proc/thread-self/maps", visit) : Status();
+}
+
+}  // namespace spoor::os

@@ -1,0 +1,46 @@
+#include "os/context.h"
+
+#include <ucontext.h>
+
+#include <initializer_list>
+
+namespace spoor::os {
+
+Context read_context(const void* context) {
+  const mcontext_t& saved = static_cast<const ucontext_t*>(context)->uc_mcontext;
+  Context result;
+  const auto add = [&](auto value) {
+    result.registers[result.count++] = static_cast<uintptr_t>(value);
+  };
+#if defined(__x86_64__)
+  for (const int index : {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+                          REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15}) {
+    add(saved.gregs[index]);
+  }
+  result.pc = static_cast<uintptr_t>(saved.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+  for (const auto value : saved.regs) add(value);
+  add(saved.sp);
+  result.pc = saved.pc;
+#elif defined(__arm__)
+  for (const auto value : {saved.arm_r0, saved.arm_r1, saved.arm_r2, saved.arm_r3, saved.arm_r4,
+                           saved.arm_r5, saved.arm_r6, saved.arm_r7, saved.arm_r8, saved.arm_r9,
+                           saved.arm_r10, saved.arm_fp, saved.arm_ip, saved.arm_sp, saved.arm_lr}) {
+    add(value);
+  }
+  constexpr unsigned kThumbFlag = 0x20;
+  result.pc = saved.arm_pc & ~1U;
+  result.is_thumb = (saved.arm_cpsr & kThumbFlag) != 0 || (saved.arm_pc & 1) != 0;
+#elif defined(__i386__)
+  for (const int index : {REG_EAX, REG_ECX, REG_EDX, REG_EBX, REG_ESP, REG_EBP, REG_ESI, REG_EDI}) {
+    add(saved.gregs[index]);
+  }
+  result.pc = static_cast<uintptr_t>(saved.gregs[REG_EIP]);
+#elif defined(__s390x__)
+  for (const auto value : saved.gregs) add(value);
+  result.pc = saved.psw.addr;
+#endif
+  return result;
+}
+
+}  // namespace spoor::os

@@ -1,0 +1,42 @@
+// The programs and libraries loaded in this process, found without the loader's locks: the thread
+// that holds one may be stuck, or be the very thread that asks. Signal-safe.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/function_ref.h"
+#include "base/result.h"
+#include "os/file.h"
+
+namespace spoor::os {
+
+struct LoadedImage {
+  enum class Kind : uint8_t { kProgram, kLibrary, kFromKernel };
+
+  Kind kind = Kind::kLibrary;
+  uintptr_t bias = 0;
+  uintptr_t header = 0;   // Where the first byte of its file is mapped.
+  std::string_view name;  // As it was asked for, so perhaps relative.
+  const void* handle = nullptr;
+};
+
+// The program first, until `visit` fails. Damaged lists end early and never fault.
+Status for_each_image(FunctionRef<Status(const LoadedImage&)> visit);
+
+// The image whose addresses span this one. As a rule it costs no system call.
+std::optional<LoadedImage> image_at(uintptr_t address);
+
+// Whether the image was loaded with the program, and so is never unloaded. It may err towards no.
+bool is_permanent(const LoadedImage& image);
+
+// The best absolute path to be had where the system does not list mappings, else the name.
+std::string_view absolute_name(const LoadedImage& image, std::span<char, kMaxPath> buffer);
+
+// A path that may open the file mapped at exactly [begin, end), even after it was deleted.
+std::string_view path_of_mapping(const LoadedImage& image, uint64_t begin, uint64_t end,
+                                 std::span<char, kMaxPath> buffer);
+
+}  // namespace spoor::os

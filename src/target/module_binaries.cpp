@@ -1,0 +1,33 @@
+#include "target/module_binaries.h"
+
+namespace spoor {
+namespace {
+
+Result<BinaryFile*> open_in_place(Arena& arena, const Module& module) {
+  if (!module.image.empty()) return BinaryFile::from_memory(arena, module.path, module.image);
+  return BinaryFile::adopt(arena, module.path, SPOOR_TRY(os::MappedFile::open(module.other_path)));
+}
+
+}  // namespace
+
+Result<Binary*> open_binary(Finder& finder, const Module& module) {
+  if (!module.image.empty() || !module.other_path.empty()) {
+    const Result<BinaryFile*> file = open_in_place(finder.arena(), module);
+    if (file && same_bytes((*file)->object().build_id, module.build_id)) {
+      return Binary::of(finder, **file);
+    }
+    if (!file && file.error().is_out_of_memory()) return file.error();
+    // Whatever lies at the path now is another file, and no id could tell.
+    if (module.build_id.empty()) return Error::of("was deleted, and has no build id");
+  }
+  return Binary::find(finder, module.path, module.build_id);
+}
+
+Result<Binary*> ModuleBinaries::of(const Module& module) {
+  if (Binary* const* known = opened_.find(&module)) return *known;
+  const Result<Binary*> binary = open_binary(finder_, module);
+  if (!binary && binary.error().is_out_of_memory()) return binary.error();
+  return *SPOOR_TRY(opened_.insert(&module, binary.value_or(nullptr))).value;
+}
+
+}  // namespace spoor

@@ -1,0 +1,31 @@
+// From a module to its file. The unwinder and the symbolizer share these, so each is opened once.
+#pragma once
+
+#include "binary/binary.h"
+#include "target/module_map.h"
+
+namespace spoor {
+
+// The file that the module was loaded from, or another of the same build. If there is none, the
+// Finder's warnings name any that was rejected.
+Result<Binary*> open_binary(Finder& finder, const Module& module);
+
+// For one thread at a time.
+class ModuleBinaries {
+ public:
+  ModuleBinaries(Finder& finder, const ModuleMap& map)
+      : finder_(finder), map_(map), opened_(finder.arena()) {}
+
+  Finder& finder() const { return finder_; }
+  const ModuleMap& map() const { return map_; }
+
+  // Null if no file of that build is found. The only error is running out of memory.
+  Result<Binary*> of(const Module& module);
+
+ private:
+  Finder& finder_;
+  const ModuleMap map_;
+  HashMap<const Module*, Binary*> opened_;
+};
+
+}  // namespace spoor

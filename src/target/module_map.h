@@ -1,0 +1,48 @@
+// The programs and libraries of a process at one moment. A map never changes, and all that it
+// refers to is in the arena that it was made in, so it outlives the libraries themselves.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "object/object_file.h"
+
+namespace spoor {
+
+struct Module {
+  // Whether a segment of code holds the address.
+  bool has_code_at(RuntimeAddress address) const;
+
+  std::string_view path;  // Absolute, wherever that can be known.
+  Bytes build_id;         // Empty if there is none.
+  LoadBias bias;
+  AddressRange range;                 // From the file's first byte to the end of its last segment.
+  std::span<const Segment> segments;  // With the file's own addresses.
+
+  // Where its contents are, if not at `path`.
+  std::string_view other_path;  // Opens a file that was deleted or replaced, while it is mapped.
+  Bytes image;                  // A module with no file: the vDSO.
+};
+
+// The range that the loaded ones among `segments` cover in a process.
+AddressRange range_of(std::span<const Segment> segments, LoadBias bias);
+
+class ModuleMap {
+ public:
+  ModuleMap() = default;
+  // The modules keep their order, which puts the program first.
+  static Result<ModuleMap> of(Arena& arena, std::span<const Module> modules);
+
+  std::span<const Module> modules() const { return modules_; }
+  // Null if the address is in none.
+  const Module* find(RuntimeAddress address) const;
+  size_t index_of(const Module& module) const {
+    return static_cast<size_t>(&module - modules_.data());
+  }
+
+ private:
+  std::span<const Module> modules_;
+  std::span<const Module* const> by_address_;
+};
+
+}  // namespace spoor

@@ -1,0 +1,2 @@
+target_sources(spoor_engine PRIVATE
+)
