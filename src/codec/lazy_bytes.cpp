@@ -31,41 +31,63 @@ LazyBytes::~LazyBytes() {
   }
 }
 
+void LazyBytes::expect_read(uint64_t offset, uint64_t size) {
+  const os::Lock lock(mutex_);
+  // A failure here is met again, and reported, by the read.
+  if (is_complete_ || size == 0 || !fits(offset, size, stored_.size) || !reserve_image()) return;
+  for (size_t chunk = chunk_of(offset); chunk <= chunk_of(offset + size - 1); ++chunk) {
+    if (!is_kept(chunk)) chunks_.load()[chunk] = Chunk::kExpected;
+  }
+}
+
 void LazyBytes::expect_dense_reads() {
   const os::Lock lock(mutex_);
   if (is_complete_ || std::exchange(keeps_everything_, true)) return;
   if (image_ != nullptr) os::prefer_huge_pages(image_, reserved_size(stored_.size));
 }
 
-Status LazyBytes::require(uint64_t offset, uint64_t size) {
-  uint64_t chunk = offset / kChunkSize;
-  const uint64_t last = (offset + size - 1) / kChunkSize;
-  if (const std::atomic<bool>* is_kept = is_kept_.load(std::memory_order_acquire)) {
-    while (chunk <= last && is_kept[chunk].load(std::memory_order_acquire)) ++chunk;
-    if (chunk > last) return {};
+bool LazyBytes::inflate_more(uint64_t limit) {
+  const os::Lock lock(mutex_);
+  if (is_complete_ || uint64_t{first_unseen_} * kChunkSize >= std::min(limit, size())) return false;
+  return reserve_image() && inflate_through(first_unseen_, false);
+}
+
+// Takes no lock, so that a reader of old bytes never waits for a thread that is inflating new ones.
+bool LazyBytes::holds(uint64_t offset, uint64_t size) const {
+  if (is_complete_ || size == 0) return true;
+  if (chunks_.load() == nullptr) return false;
+  for (size_t chunk = chunk_of(offset); chunk <= chunk_of(offset + size - 1); ++chunk) {
+    if (!is_kept(chunk)) return false;
   }
+  return true;
+}
+
+Status LazyBytes::require(uint64_t offset, uint64_t size) {
+  if (holds(offset, size)) return {};
   // The lock is held throughout, or another read could push the stream past the rest of this one.
   const os::Lock lock(mutex_);
   SPOOR_TRY(reserve_image());
-  for (; chunk <= last; ++chunk) SPOOR_TRY(inflate_through(static_cast<size_t>(chunk), true));
+  for (size_t chunk = chunk_of(offset); chunk <= chunk_of(offset + size - 1); ++chunk) {
+    SPOOR_TRY(inflate_through(chunk, true));
+  }
   return {};
 }
 
 Status LazyBytes::peek(uint64_t offset, std::span<uint8_t> output) {
   if (!fits(offset, output.size(), size())) return Error::at(offset, "data runs past the end");
-  if (is_complete_.load(std::memory_order_acquire)) {
+  if (holds(offset, output.size())) {
     std::copy_n(image_ + offset, output.size(), output.data());
     return {};
   }
   const os::Lock lock(mutex_);
   SPOOR_TRY(reserve_image());
   while (!output.empty()) {
-    const auto chunk = static_cast<size_t>(offset / kChunkSize);
+    const size_t chunk = chunk_of(offset);
     const auto within = static_cast<size_t>(offset % kChunkSize);
     const size_t count = std::min(output.size(), kChunkSize - within);
     // Bytes that straddle two chunks are likely to be read next, when the first would be gone.
     SPOOR_TRY(inflate_through(chunk, count < output.size()));
-    const std::span<uint8_t> source = is_kept_.load()[chunk] ? place_of(chunk) : transit_;
+    const std::span<uint8_t> source = is_kept(chunk) ? place_of(chunk) : transit_;
     std::copy_n(&source[within], count, output.data());
     output = output.subspan(count);
     offset += count;
@@ -74,7 +96,7 @@ Status LazyBytes::peek(uint64_t offset, std::span<uint8_t> output) {
 }
 
 Status LazyBytes::reserve_image() {
-  if (is_kept_.load() != nullptr) return {};
+  if (chunks_.load() != nullptr) return {};
   if (stored_.size > kMaxSize) return Error::of("claims to inflate to over the limit of 32 GiB");
   if (stored_.compression == Compression::kZlib &&
       stored_.size / kBestDeflateRatio > stored_.bytes.size()) {
@@ -86,13 +108,13 @@ Status LazyBytes::reserve_image() {
   if (image_ == nullptr) return Error::of("is too large for the free address space");
   if (keeps_everything_) os::prefer_huge_pages(image_, reserved_size(stored_.size));
   missing_chunks_ = static_cast<size_t>((stored_.size + kChunkSize - 1) / kChunkSize);
-  is_kept_ = SPOOR_TRY(arena_.array<std::atomic<bool>>(missing_chunks_)).data();
+  chunks_ = SPOOR_TRY(arena_.array<std::atomic<Chunk>>(missing_chunks_)).data();
   return {};
 }
 
 // Leaves the chunk in its place, or in `transit_` unless `keep_last`.
 Status LazyBytes::inflate_through(size_t chunk, bool keep_last) {
-  if (is_kept_.load()[chunk]) return {};
+  if (is_kept(chunk)) return {};
   if (chunk >= first_unreadable_) return failure_;
   if (chunk == chunk_in_transit_) {
     if (keep_last) {
@@ -121,7 +143,8 @@ Status LazyBytes::inflate_through(size_t chunk, bool keep_last) {
     next_chunk_ = restart * kChunksPerRestart;
   }
   while (next_chunk_ <= chunk) {
-    const bool is_wanted = next_chunk_ == chunk && keep_last;
+    const bool is_wanted =
+        (next_chunk_ == chunk && keep_last) || chunks_.load()[next_chunk_] == Chunk::kExpected;
     SPOOR_TRY(inflate_next(is_wanted || keeps_everything_ || next_chunk_ < first_unseen_));
   }
   return {};
@@ -132,7 +155,7 @@ Status LazyBytes::inflate_next(bool keep) {
   if (!keeps_everything_ && chunk == restarts_.size() * kChunksPerRestart) {
     SPOOR_TRY(restarts_.push(SPOOR_TRY(stream_->clone(arena_))));
   }
-  keep = keep && !is_kept_.load()[chunk];  // Others may be reading a kept chunk.
+  keep = keep && !is_kept(chunk);  // Others may be reading a kept chunk.
   std::span<uint8_t> output = place_of(chunk);
   if (!keep) {
     if (transit_.empty()) transit_ = SPOOR_TRY(arena_.uninitialized<uint8_t>(kChunkSize));
@@ -168,7 +191,7 @@ std::span<uint8_t> LazyBytes::place_of(size_t chunk) const {
 }
 
 void LazyBytes::mark_kept(size_t chunk) {
-  is_kept_.load()[chunk].store(true, std::memory_order_release);
+  chunks_.load()[chunk] = Chunk::kKept;
   if (--missing_chunks_ == 0) is_complete_.store(true, std::memory_order_release);
 }
 

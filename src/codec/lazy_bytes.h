@@ -39,6 +39,7 @@ class LazyBytes {
   ~LazyBytes();
 
   uint64_t size() const { return stored_.size; }
+  bool is_complete() const { return is_complete_; }
 
   Result<Bytes> read(uint64_t offset, uint64_t size) {
     if (!fits(offset, size, stored_.size)) return Error::at(offset, "data runs past the end");
@@ -52,8 +53,13 @@ class LazyBytes {
   // Copies bytes out without keeping them: for a look at each header in a large section.
   Status peek(uint64_t offset, std::span<uint8_t> output);
 
+  // Says that these bytes are going to be read, so that they are kept if the stream passes them.
+  void expect_read(uint64_t offset, uint64_t size);
   // Says that most of the section is going to be read.
   void expect_dense_reads();
+  // For a thread with time to spare: moves the stream on a little, unless it has reached `limit`.
+  // Returns whether it did.
+  bool inflate_more(uint64_t limit);
 
  private:
   static constexpr size_t kChunkSize = 128 * kKiB;
@@ -61,11 +67,17 @@ class LazyBytes {
   static constexpr uint64_t kSmallSection = 16 * kMiB;
   static constexpr size_t kNoChunk = SIZE_MAX;
 
+  enum class Chunk : uint8_t { kAbsent, kExpected, kKept };
+
+  static size_t chunk_of(uint64_t offset) { return static_cast<size_t>(offset / kChunkSize); }
+
+  bool holds(uint64_t offset, uint64_t size) const;
   Status require(uint64_t offset, uint64_t size);
   Status reserve_image();
   Status inflate_through(size_t chunk, bool keep_last);
   Status inflate_next(bool keep);
   std::span<uint8_t> place_of(size_t chunk) const;
+  bool is_kept(size_t chunk) const { return chunks_.load()[chunk] == Chunk::kKept; }
   void mark_kept(size_t chunk);
 
   Arena& arena_;
@@ -74,7 +86,7 @@ class LazyBytes {
 
   uint8_t* image_ = nullptr;
   std::atomic<bool> is_complete_;
-  std::atomic<std::atomic<bool>*> is_kept_{nullptr};  // One for each chunk.
+  std::atomic<std::atomic<Chunk>*> chunks_{nullptr};
 
   os::Mutex mutex_;  // Guards the rest.
   bool keeps_everything_;

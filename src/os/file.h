@@ -83,6 +83,8 @@ class MappedFile {
 // Reads what is there, up to the buffer's size. Zero means the end.
 Result<size_t> read_some(int descriptor, std::span<char> buffer);
 Status write_all(int descriptor, std::string_view text);
+// Whether read_some() would return without waiting.
+bool is_ready_to_read(int descriptor);
 bool is_terminal(int descriptor);
 
 Result<FileInfo> info_of(std::string_view path);

@@ -144,6 +144,11 @@ Status write_all(int descriptor, std::string_view text) {
   return {};
 }
 
+bool is_ready_to_read(int descriptor) {
+  pollfd waiting{.fd = descriptor, .events = POLLIN, .revents = 0};
+  return poll(&waiting, 1, 0) > 0;
+}
+
 bool is_terminal(int descriptor) { return isatty(descriptor) == 1; }
 
 Result<FileInfo> info_of(std::string_view path) {

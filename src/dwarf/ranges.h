@@ -1,0 +1,13 @@
+// The addresses of an entry's code: one range, or a list in .debug_ranges or .debug_rnglists.
+#pragma once
+
+#include "base/address.h"
+#include "dwarf/unit.h"
+#include "support/vector.h"
+
+namespace spoor::dwarf {
+
+// Appends the ranges that are not empty. Some may be of code that the linker discarded.
+Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange>& ranges);
+
+}  // namespace spoor::dwarf

@@ -1,0 +1,12 @@
+// Split DWARF. The linked file keeps a skeleton of each unit, with its addresses and lines; the
+// entries stay behind in a .dwo file, or are gathered into a .dwp package that has an index.
+#pragma once
+
+#include "dwarf/debug_info.h"
+
+namespace spoor::dwarf {
+
+// The unit in a .dwo file or a package that has the skeleton's id. Null if none has.
+Result<const Unit*> open_split_unit(const Unit& skeleton, const Sections& sections);
+
+}  // namespace spoor::dwarf
