@@ -15,6 +15,11 @@
 
 namespace spoor {
 
+class DwarfSource;
+class SymbolNames;
+class SymbolSource;
+struct Batch;
+
 struct SymbolizerOptions {
   std::string_view cache_directory;  // Where indexes are read from. Empty: none is used.
   const Executor* executor = &kInTurn;
@@ -37,13 +42,23 @@ class Symbolizer {
   // The address of the symbol with this name, mangled or not.
   Result<std::optional<FileAddress>> find_symbol(std::string_view name);
 
+  // The binary's DWARF, for what frames do not hold. Null if it has none. Not thread-safe.
+  Result<DwarfSource*> dwarf();
+
  private:
   friend class Arena;
   Symbolizer(Binary& binary, const SymbolizerOptions& options)
       : binary_(binary), options_(options) {}
 
+  Result<std::span<SymbolSource* const>> sources();
+  Status fill(const Batch& batch);
+
   Binary& binary_;
   const SymbolizerOptions options_;
+  os::Mutex mutex_;
+  std::span<SymbolSource* const> sources_;
+  DwarfSource* dwarf_ = nullptr;
+  SymbolNames* names_ = nullptr;
 };
 
 }  // namespace spoor

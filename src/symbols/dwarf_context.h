@@ -1,0 +1,26 @@
+// What the parts of the DWARF source share.
+#pragma once
+
+#include "binary/binary.h"
+#include "dwarf/debug_info.h"
+#include "symbols/live_code.h"
+
+namespace spoor {
+
+struct DwarfContext {
+  // Turns damage in a unit into a warning. It costs that unit's frames, or some of them.
+  Status tolerate(const Status& status, uint64_t unit_offset) const {
+    if (status) return {};
+    return binary.finder().warnings().tolerate(status.error(), info.sections().path,
+                                               ": the unit at ", Hex{unit_offset},
+                                               " in .debug_info");
+  }
+
+  Binary& binary;
+  Arena& arena;
+  dwarf::DebugInfo& info;
+  const SymbolTable& symbols;
+  const LiveCode live_code;
+};
+
+}  // namespace spoor

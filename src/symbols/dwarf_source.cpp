@@ -1,0 +1,139 @@
+#include "symbols/dwarf_source.h"
+
+#include <atomic>
+
+namespace spoor {
+
+using dwarf::SectionId;
+
+struct DwarfSource::Job {
+  UnitFrames* unit;
+  uint64_t offset;
+  std::span<const size_t> positions;  // In the batch, in order.
+};
+
+Result<DwarfSource*> DwarfSource::open(Binary& binary, const SymbolTable& symbols,
+                                       const Executor& executor) {
+  const DebugFiles& files = *SPOOR_TRY(binary.debug_files());
+  if (files.dwarf == nullptr) return nullptr;
+  Arena& arena = binary.finder().arena();
+  const auto open_info = [&](BinaryFile& file,
+                             dwarf::DebugInfo* supplement) -> Result<dwarf::DebugInfo*> {
+    return arena.make<dwarf::DebugInfo>(
+        arena, *SPOOR_TRY(file.dwarf_sections(binary.finder().warnings())), supplement);
+  };
+  dwarf::DebugInfo* supplement =
+      files.supplement != nullptr ? SPOOR_TRY(open_info(*files.supplement, nullptr)) : nullptr;
+  const DwarfContext context{
+      .binary = binary,
+      .arena = arena,
+      .info = *SPOOR_TRY(open_info(*files.dwarf, supplement)),
+      .symbols = symbols,
+      .live_code = {SPOOR_TRY(files.dwarf->object().code_ranges(arena)), symbols}};
+  return arena.make<DwarfSource>(context, executor);
+}
+
+Result<UnitFrames*> DwarfSource::unit_at(uint64_t offset) {
+  if (UnitFrames* const* known = units_.find(offset)) return *known;
+  return *SPOOR_TRY(
+              units_.insert(offset, SPOOR_TRY(context_.arena.make<UnitFrames>(context_, offset))))
+              .value;
+}
+
+// A job for each distinct unit, in the order of the file, which is the order of inflating.
+Result<std::span<const DwarfSource::Job>> DwarfSource::plan(std::span<const uint64_t> units,
+                                                            Arena& scratch) {
+  Vector<size_t> positions(scratch);
+  SPOOR_TRY(positions.reserve(units.size()));
+  for (size_t i = 0; i < units.size(); ++i) {
+    if (units[i] != UnitMap::kNoUnit) SPOOR_TRY(positions.push(i));
+  }
+  SPOOR_TRY(radix_sort(positions.span(), scratch, [&](size_t i) { return units[i]; }));
+
+  Vector<Job> jobs(scratch);
+  for (const size_t *first = positions.begin(), *end = first; first != positions.end();
+       first = end) {
+    const uint64_t offset = units[*first];
+    while (end != positions.end() && units[*end] == offset) ++end;
+    SPOOR_TRY(jobs.push({SPOOR_TRY(unit_at(offset)), offset, {first, end}}));
+  }
+  return jobs.span();
+}
+
+// Every unit needs the side sections, so jobs would all wait for the one that inflates them.
+// Instead one thread does that first, while another gets ahead with .debug_info.
+Status DwarfSource::inflate_side_by_side(uint64_t last_unit) {
+  const dwarf::Sections& sections = context_.info.sections();
+  if (executor_.width() == 1 || std::exchange(has_side_sections_, true) ||
+      sections[SectionId::kInfo].is_complete()) {
+    return {};
+  }
+  std::atomic<bool> are_sides_done = false;
+  // Failures are left to the jobs, which meet them again and know what they cost.
+  return executor_.run(2, [&](size_t index, Arena&) {
+    if (index == 0) {
+      for (const SectionId id : {SectionId::kAbbrev, SectionId::kStr, SectionId::kRngLists,
+                                 SectionId::kRanges, SectionId::kAddr, SectionId::kStrOffsets}) {
+        (void)sections[id].read_all();
+      }
+      are_sides_done = true;
+    } else {
+      while (!are_sides_done && sections[SectionId::kInfo].inflate_more(last_unit)) {
+      }
+    }
+    return Status();
+  });
+}
+
+Status DwarfSource::fill(const Batch& batch) {
+  Arena scratch;
+  const std::span<uint64_t> units =
+      SPOOR_TRY(scratch.uninitialized<uint64_t>(batch.addresses.size()));
+  SPOOR_TRY(unit_map_.find_units(batch.addresses, units));
+  const std::span<const Job> jobs = SPOOR_TRY(plan(units, scratch));
+  if (jobs.empty()) return {};
+  SPOOR_TRY(inflate_side_by_side(context_.info.next_known_start(jobs.back().offset)));
+
+  return executor_.run(jobs.size(), [&](size_t index, Arena& own) -> Status {
+    const Job& job = jobs[index];
+    const auto addresses = SPOOR_TRY(own.uninitialized<uint64_t>(job.positions.size()));
+    const auto frames = SPOOR_TRY(own.array<std::span<Frame>>(job.positions.size()));
+    for (size_t i = 0; i < addresses.size(); ++i) addresses[i] = batch.addresses[job.positions[i]];
+    SPOOR_TRY(job.unit->resolve(addresses, frames, batch.results, own));
+    for (size_t i = 0; i < frames.size(); ++i) batch.answers[job.positions[i]].frames = frames[i];
+    return {};
+  });
+}
+
+Status DwarfSource::append_boundaries(Vector<uint64_t>& boundaries) {
+  Arena scratch;
+  Vector<uint64_t> units(scratch);
+  for (const UnitMap::Claim& claim : SPOOR_TRY(unit_map_.all_claims(scratch))) {
+    SPOOR_TRY(boundaries.push(claim.range.begin));
+    SPOOR_TRY(boundaries.push(claim.range.end));
+    SPOOR_TRY(units.push(claim.unit));
+  }
+  for (const AddressRange section : context_.live_code.sections()) {
+    SPOOR_TRY(boundaries.push(section.begin));
+    SPOOR_TRY(boundaries.push(section.end));
+  }
+  const std::span<const Job> jobs = SPOOR_TRY(plan(units.span(), scratch));
+  os::Mutex mutex;
+  return executor_.run(jobs.size(), [&](size_t index, Arena& own) -> Status {
+    Vector<uint64_t> found(own);
+    SPOOR_TRY(jobs[index].unit->append_boundaries(found, own));
+    const std::span<const uint64_t> distinct = SPOOR_TRY(sort_distinct(found.span(), own));
+    const os::Lock lock(mutex);
+    return boundaries.append(distinct);
+  });
+}
+
+Result<std::optional<dwarf::Die>> DwarfSource::function_at(uint64_t address) {
+  uint64_t unit = UnitMap::kNoUnit;
+  SPOOR_TRY(unit_map_.find_units({&address, 1}, {&unit, 1}));
+  if (unit == UnitMap::kNoUnit) return std::nullopt;
+  Arena scratch;
+  return SPOOR_TRY(unit_at(unit))->function_at(address, scratch);
+}
+
+}  // namespace spoor

@@ -1,0 +1,41 @@
+// Frames from DWARF. A batch is sorted by unit, and each unit is one job: while one thread
+// inflates the next unit, another reads the last.
+#pragma once
+
+#include "symbols/unit_frames.h"
+#include "symbols/unit_map.h"
+
+namespace spoor {
+
+class DwarfSource final : public SymbolSource {
+ public:
+  // Null if the binary has no DWARF.
+  static Result<DwarfSource*> open(Binary& binary, const SymbolTable& symbols,
+                                   const Executor& executor);
+
+  Status fill(const Batch& batch) override;
+  Status append_boundaries(Vector<uint64_t>& boundaries) override;
+
+  // The DW_TAG_subprogram that covers the address, if any does.
+  Result<std::optional<dwarf::Die>> function_at(uint64_t address);
+  dwarf::DebugInfo& debug_info() const { return context_.info; }
+
+ private:
+  friend class Arena;
+  struct Job;
+
+  DwarfSource(const DwarfContext& context, const Executor& executor)
+      : context_(context), executor_(executor), unit_map_(context_), units_(context.arena) {}
+
+  Result<UnitFrames*> unit_at(uint64_t offset);
+  Result<std::span<const Job>> plan(std::span<const uint64_t> units, Arena& scratch);
+  Status inflate_side_by_side(uint64_t last_unit);
+
+  const DwarfContext context_;
+  const Executor& executor_;
+  UnitMap unit_map_;
+  HashMap<uint64_t, UnitFrames*> units_;
+  bool has_side_sections_ = false;
+};
+
+}  // namespace spoor

@@ -1,0 +1,16 @@
+// Names for people.
+#pragma once
+
+#include "codec/demangle.h"
+#include "symbols/frame.h"
+
+namespace spoor {
+
+// What a report calls the function, before demangling. A linkage name that is not mangled is an
+// assembler's alias, such as glibc's `__GI_raise`, and the name in the source is the better one.
+inline std::string_view name_to_show(const Function& function) {
+  const bool prefers_short = !function.short_name.empty() && !looks_mangled(function.name);
+  return prefers_short ? function.short_name : without_suffixes(function.name);
+}
+
+}  // namespace spoor

@@ -1,0 +1,64 @@
+#include "symbols/symbol_names.h"
+
+#include "codec/demangle.h"
+#include "symbols/symbol_table.h"
+
+namespace spoor {
+namespace {
+
+// `ns::f` stands for `ns::f(int) const`.
+bool is_spelling_of(std::string_view demangled, std::string_view wanted) {
+  return demangled.starts_with(wanted) &&
+         (demangled.size() == wanted.size() || demangled[wanted.size()] == '(');
+}
+
+}  // namespace
+
+Result<SymbolNames*> SymbolNames::read(Binary& binary) {
+  SymbolNames* names = SPOOR_TRY(binary.finder().arena().make<SymbolNames>(binary));
+  SPOOR_TRY(for_each_symbol(binary, [&](const Symbol& symbol) -> Status {
+    SPOOR_TRY(names->by_name_.insert(symbol.name, {symbol.address})).value->add(symbol.address);
+    return {};
+  }));
+  return names;
+}
+
+Result<std::optional<FileAddress>> SymbolNames::find(std::string_view name) const {
+  const Match* exact = by_name_.find(name);
+  const std::optional<Match> match = exact != nullptr ? *exact : SPOOR_TRY(find_spelling(name));
+  if (!match) return std::nullopt;
+  if (match->is_ambiguous) {
+    binary_.finder().warnings().add(binary_.file().path(), ": several symbols are called ", name,
+                                    "; taking the one at ", Hex{match->address});
+  }
+  return FileAddress{match->address};
+}
+
+Result<std::optional<SymbolNames::Match>> SymbolNames::find_spelling(std::string_view name) const {
+  // Demangling every symbol would be slow, but a match has the last identifier in its mangled form.
+  std::string_view identifier = name.substr(0, name.find_first_of("(<"));
+  identifier.remove_prefix(identifier.find_last_of(": ~") + 1);
+  if (identifier.starts_with("operator")) identifier = {};
+
+  std::optional<Match> match;
+  Arena scratch;
+  StringWriter demangled(scratch);
+  SPOOR_TRY(for_each_symbol(binary_, [&](const Symbol& symbol) -> Status {
+    const std::string_view candidate = symbol.name;
+    // `f.lto_priv.0` is `f`, but an offset into `f` does not count from `f.cold`.
+    if (candidate.find(identifier) == std::string_view::npos ||
+        candidate.find(".cold") != std::string_view::npos) {
+      return {};
+    }
+    const std::string_view plain = without_suffixes(candidate);
+    demangled.truncate(0);
+    demangle(plain, demangled);
+    if (plain != name && !is_spelling_of(SPOOR_TRY(demangled.text()), name)) return {};
+    if (!match) match = Match{symbol.address};
+    match->add(symbol.address);
+    return {};
+  }));
+  return match;
+}
+
+}  // namespace spoor

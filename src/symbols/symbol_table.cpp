@@ -1,0 +1,142 @@
+#include "symbols/symbol_table.h"
+
+#include "codec/demangle.h"
+
+namespace spoor {
+namespace {
+
+using Entry = SymbolTable::Entry;
+
+struct CodeSection {
+  AddressRange range;
+};
+
+uint8_t rank_of(const Symbol& symbol) {
+  return static_cast<uint8_t>(4 * static_cast<int>(symbol.kind == Symbol::Kind::kFunction) +
+                              static_cast<int>(symbol.binding));
+}
+
+Result<RangeMap<CodeSection>> code_sections_of(const ObjectFile& object, Arena& scratch) {
+  Vector<CodeSection> sections(scratch);
+  for (const Section& section : object.sections) {
+    if (section.is_code) SPOOR_TRY(sections.push({section.range()}));
+  }
+  return RangeMap<CodeSection>::build(sections.span(), scratch, scratch);
+}
+
+// Assembly often gives no size. Such a symbol reaches to the next one or to the end of its
+// section, unless it is a mere label inside a function that has a size.
+Status append_with_sizes(std::span<Entry> unsized, const ObjectFile& object, bool is_complete,
+                         Vector<Entry>& entries, Arena& scratch) {
+  const auto begin_of = [](const Entry& entry) { return entry.range.begin; };
+  SPOOR_TRY(radix_sort(unsized, scratch, begin_of));
+  SPOOR_TRY(radix_sort(entries.span(), scratch, begin_of));
+  const RangeMap<CodeSection> sections = SPOOR_TRY(code_sections_of(object, scratch));
+
+  const size_t sized_count = entries.size();
+  size_t next_sized = 0;
+  size_t next_unsized = 0;
+  uint64_t covered_up_to = 0;
+  for (Entry entry : unsized) {
+    const uint64_t begin = entry.range.begin;
+    for (; next_sized < sized_count && begin_of(entries[next_sized]) <= begin; ++next_sized) {
+      covered_up_to = std::max(covered_up_to, entries[next_sized].range.end);
+    }
+    while (next_unsized < unsized.size() && begin_of(unsized[next_unsized]) <= begin)
+      ++next_unsized;
+    const CodeSection* section = sections.find(begin);
+    if (section == nullptr || begin < covered_up_to) continue;
+
+    // In a stripped file, the next symbol may have been the very next byte.
+    uint64_t& end = entry.range.end;
+    end = is_complete ? section->range.end : begin + 1;
+    if (next_sized < sized_count) end = std::min(end, begin_of(entries[next_sized]));
+    if (next_unsized < unsized.size()) end = std::min(end, begin_of(unsized[next_unsized]));
+    SPOOR_TRY(entries.push(entry));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status for_each_symbol(Binary& binary, SymbolVisitor visit) {
+  Finder& finder = binary.finder();
+  for (const BinaryFile* file : {SPOOR_TRY(binary.debug_files())->symbols, &binary.file()}) {
+    if (file == nullptr) continue;
+    const Status status = file->object().for_each_symbol(finder.arena(), visit);
+    if (!status) SPOOR_TRY(finder.warnings().tolerate(status.error(), file->path()));
+  }
+  return {};
+}
+
+Result<SymbolTable*> SymbolTable::read(Binary& binary) {
+  const ObjectFile& object = binary.object();
+  const BinaryFile* stripped_off = SPOOR_TRY(binary.debug_files())->symbols;
+  const Bytes full_table =
+      (stripped_off != nullptr ? stripped_off->object() : object).symbol_table();
+
+  Arena scratch;
+  Vector<Entry> entries(scratch);
+  Vector<Entry> unsized(scratch);
+  constexpr size_t kLeastEntrySize = 16;
+  SPOOR_TRY(entries.reserve(full_table.size() / kLeastEntrySize));
+  SPOOR_TRY(for_each_symbol(binary, [&](const Symbol& symbol) -> Status {
+    if (symbol.kind == Symbol::Kind::kData) return {};
+    const Entry entry{.range = {symbol.address, symbol.address + symbol.size},
+                      .name = symbol.name,
+                      .file = symbol.file,
+                      .rank = rank_of(symbol)};
+    return (entry.range.empty() ? unsized : entries).push(entry);
+  }));
+  // Only x86-64 Windows has a table that gives its exports' sizes.
+  const bool is_complete = !full_table.empty() || object.format == ObjectFile::Format::kPe;
+  SPOOR_TRY(append_with_sizes(unsized.span(), object, is_complete, entries, scratch));
+
+  Arena& arena = binary.finder().arena();
+  return arena.make<SymbolTable>(arena,
+                                 SPOOR_TRY(RangeMap<Entry>::build(entries.span(), arena, scratch)));
+}
+
+// Of `raise`, `gsignal` and `__GI_raise`, the first is the one that people know.
+Entry* SymbolTable::best_alias(Entry* first) const {
+  if (first == nullptr) return nullptr;
+  const std::span<Entry> aliases = entries_.twins_of(*first);
+  return &*std::max_element(aliases.begin(), aliases.end(),
+                            [](const Entry& a, const Entry& b) { return a.rank < b.rank; });
+}
+
+Result<const Function*> SymbolTable::function_of(Entry& entry) {
+  if (entry.function == nullptr) {
+    entry.function = SPOOR_TRY(arena_.make<Function>(
+        Function{.name = without_suffixes(entry.name), .named_by = NameSource::kSymbolTable}));
+  }
+  return entry.function;
+}
+
+Status SymbolTable::fill(const Batch& batch) {
+  RangeMap<Entry>::Sweep sweep(entries_);
+  Entry* first_alias = nullptr;
+  Entry* entry = nullptr;
+  CoveringSymbol symbol;
+  for (size_t i = 0; i < batch.addresses.size(); ++i) {
+    Entry* found = sweep.find(batch.addresses[i]);
+    if (found == nullptr) continue;
+    if (std::exchange(first_alias, found) != found) {
+      entry = best_alias(found);
+      symbol = {entry->name, entry->range.begin};
+    }
+    Resolution& answer = batch.answers[i];
+    answer.symbol = symbol;
+    if (answer.frames.empty()) answer.frames = SPOOR_TRY(batch.results.array<Frame>(1));
+    Frame& outermost = answer.frames.back();
+    if (outermost.function->name.empty()) outermost.function = SPOOR_TRY(function_of(*entry));
+    if (outermost.location == Location()) outermost.location.file = entry->file;
+  }
+  return {};
+}
+
+Status SymbolTable::append_boundaries(Vector<uint64_t>& boundaries) {
+  return append_boundaries_of(entries_, boundaries);
+}
+
+}  // namespace spoor

@@ -1,0 +1,43 @@
+// The functions in a binary's symbol tables and those of its debug files, by address.
+#pragma once
+
+#include "binary/binary.h"
+#include "support/range_map.h"
+#include "symbols/source.h"
+
+namespace spoor {
+
+// Visits the symbols of the binary, and those that were stripped from it. Damage is a warning.
+Status for_each_symbol(Binary& binary, SymbolVisitor visit);
+
+class SymbolTable final : public SymbolSource {
+ public:
+  struct Entry {
+    AddressRange range;
+    const char* name;
+    const char* file;
+    const Function* function = nullptr;  // Made when the entry first names a frame.
+    uint8_t rank;                        // Among aliases, the highest is used.
+  };
+
+  static Result<SymbolTable*> read(Binary& binary);
+
+  // Null if no symbol covers the address.
+  const Entry* find(uint64_t address) const { return best_alias(entries_.find(address)); }
+  bool empty() const { return entries_.items().empty(); }
+
+  Status fill(const Batch& batch) override;
+  Status append_boundaries(Vector<uint64_t>& boundaries) override;
+
+ private:
+  friend class Arena;
+  SymbolTable(Arena& arena, const RangeMap<Entry>& entries) : arena_(arena), entries_(entries) {}
+
+  Entry* best_alias(Entry* first) const;
+  Result<const Function*> function_of(Entry& entry);
+
+  Arena& arena_;
+  RangeMap<Entry> entries_;
+};
+
+}  // namespace spoor

@@ -1,0 +1,125 @@
+#include "symbols/unit_functions.h"
+
+#include "codec/demangle.h"
+#include "dwarf/declaration.h"
+#include "dwarf/ranges.h"
+
+namespace spoor {
+namespace {
+
+using dwarf::Attribute;
+using dwarf::Tag;
+
+// Whether a C++ symbol can be that of the function `name`, and not of another folded into it.
+bool is_symbol_of(std::string_view symbol, std::string_view name) {
+  if (!symbol.starts_with("_Z") || symbol.starts_with("_ZT") || name.empty()) return false;
+  if (name.starts_with("operator")) return true;
+  if (name.starts_with('~')) name.remove_prefix(1);
+  name = name.substr(0, name.find('<'));
+  for (size_t at = 1; (at = symbol.find(name, at + 1)) != std::string_view::npos;) {
+    if (static_cast<size_t>(symbol[at - 1] - '0') == name.size() % 10) return true;  // Its length.
+  }
+  return false;
+}
+
+}  // namespace
+
+Status UnitFunctions::tolerate(const Status& status) const {
+  if (status || unit_.skeleton() == nullptr)
+    return context_.tolerate(status, unit_.header().offset);
+  return context_.binary.finder().warnings().tolerate(status.error(), unit_.sections().path);
+}
+
+// Most of a unit is types, and most functions are outside any, so the first scan jumps over them.
+// Lambdas, members of local classes and nested functions take a second scan.
+Result<UnitFunctions::Body*> UnitFunctions::find(uint64_t address, Arena& scratch) {
+  if (!top_level_) top_level_ = SPOOR_TRY(scan(Depth::kTopLevel, scratch));
+  if (Body* body = top_level_->find(address)) return body;
+  return SPOOR_TRY(all(scratch))->find(address);
+}
+
+Result<const RangeMap<UnitFunctions::Body>*> UnitFunctions::all(Arena& scratch) {
+  if (!everywhere_) {
+    everywhere_ =
+        top_level_ && !has_jumped_ ? *top_level_ : SPOOR_TRY(scan(Depth::kEverywhere, scratch));
+  }
+  return &*everywhere_;
+}
+
+Result<RangeMap<UnitFunctions::Body>> UnitFunctions::scan(Depth depth, Arena& scratch) {
+  Vector<Body> bodies(scratch);
+  SPOOR_TRY(tolerate(append_bodies(depth, bodies, scratch)));
+  return RangeMap<Body>::build(bodies.span(), context_.arena, scratch);
+}
+
+Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& scratch) {
+  const uint64_t dropped = SPOOR_TRY(dropped_size(scratch));
+  Vector<AddressRange> ranges(scratch);
+  dwarf::DieWalker walker(unit_.root());
+  while (walker.next()) {
+    const dwarf::Abbrev& abbrev = walker.die().abbrev();
+    if (abbrev.has_code && abbrev.tag == Tag::kSubprogram) {
+      dwarf::Extent extent;
+      SPOOR_TRY(walker.read_attributes(
+          [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
+      ranges.clear();
+      SPOOR_TRY(tolerate(dwarf::append_ranges(unit_, extent, ranges)));
+      for (const AddressRange range : ranges) {
+        if (context_.live_code.admits(range, dropped))
+          SPOOR_TRY(bodies.push({range, walker.die().offset_in_unit()}));
+      }
+    }
+    if (depth == Depth::kTopLevel && abbrev.has_sibling && abbrev.tag != Tag::kNamespace &&
+        abbrev.tag != Tag::kModule && walker.jump_over_children()) {
+      has_jumped_ = true;
+    }
+  }
+  return walker.status();
+}
+
+// The size of the largest section of this unit that the linker dropped.
+Result<uint64_t> UnitFunctions::dropped_size(Arena& scratch) const {
+  const dwarf::Unit& linked = unit_.skeleton() != nullptr ? *unit_.skeleton() : unit_;
+  Vector<AddressRange> ranges(scratch);
+  SPOOR_TRY(tolerate(dwarf::append_ranges(linked, linked.extent(), ranges)));
+  uint64_t size = 0;
+  for (const AddressRange range : ranges) {
+    if (LiveCode::starts_at_tombstone(range) && !context_.live_code.admits(range))
+      size = std::max(size, range.end);
+  }
+  return size;
+}
+
+Result<const Function*> UnitFunctions::describe(Body& body) {
+  if (body.function == nullptr) {
+    const SymbolTable::Entry* symbol = context_.symbols.find(body.range.begin);
+    body.function = SPOOR_TRY(describe(SPOOR_TRY(dwarf::Die::at(unit_, body.entry)),
+                                       symbol != nullptr ? without_suffixes(symbol->name) : ""));
+  }
+  return body.function;
+}
+
+Result<const Function*> UnitFunctions::describe_inlined(const dwarf::Die& call,
+                                                        const dwarf::Value& origin) {
+  if (!origin) return describe(call, {});
+  const Origin key{origin.form, origin.number};
+  if (const Function* const* known = inlined_.find(key)) return *known;
+  return *SPOOR_TRY(inlined_.insert(key, SPOOR_TRY(describe(call, {})))).value;
+}
+
+Result<const Function*> UnitFunctions::describe(const dwarf::Die& die,
+                                                std::string_view symbol) const {
+  const Result<dwarf::Declaration> declared = dwarf::declaration_of(die);
+  if (!declared) SPOOR_TRY(tolerate(declared.error()));
+  if (!declared || (declared->name.empty() && declared->linkage_name.empty()))
+    return &kUnknownFunction;
+
+  std::string_view name = declared->linkage_name;
+  // GCC gives none for a static function or a lambda, nor clang with -gline-tables-only. Then only
+  // the symbol has the scope, the template arguments and the parameters.
+  if (name.empty()) name = is_symbol_of(symbol, declared->name) ? symbol : declared->name;
+  return SPOOR_TRY(context_.arena.make<Function>(
+      Function{name, declared->name, declared->file, declared->line, NameSource::kDwarf}));
+}
+
+}  // namespace spoor

@@ -1,0 +1,40 @@
+// Which unit describes an address.
+//
+// .debug_aranges says so without a look at any unit. Only when it lacks an address that is code
+// are the units themselves surveyed, each by its first entry.
+#pragma once
+
+#include "symbols/dwarf_context.h"
+
+namespace spoor {
+
+class UnitMap {
+ public:
+  struct Claim {
+    AddressRange range;
+    uint64_t unit;  // Its offset.
+  };
+
+  static constexpr uint64_t kNoUnit = UINT64_MAX;
+
+  explicit UnitMap(const DwarfContext& context) : context_(context) {}
+
+  // Sets each of `units` to the unit of the address beside it, or to kNoUnit. Tells the compressed
+  // sections what is about to be read.
+  Status find_units(std::span<const uint64_t> addresses, std::span<uint64_t> units);
+
+  // Every claim of every unit.
+  Result<std::span<const Claim>> all_claims(Arena& arena);
+
+ private:
+  Status read_aranges();
+  void announce_reads(std::span<const uint64_t> units) const;
+  Status survey(std::span<const uint64_t> wanted);
+  Status append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scratch) const;
+
+  const DwarfContext& context_;
+  std::optional<RangeMap<Claim>> listed_;
+  std::optional<RangeMap<Claim>> surveyed_;
+};
+
+}  // namespace spoor
