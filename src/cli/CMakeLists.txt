@@ -2,12 +2,19 @@ find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(spoor_command
+  addr2line.cpp
   command.cpp
+  line_input.cpp
   main.cpp
+  name_cache.cpp
+  option_table.cpp
+  ordered_output.cpp
   progress_line.cpp
   resolve.cpp
+  resolve_addresses.cpp
   session.cpp
   thread_pool.cpp
+  typed_address.cpp
 )
 set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)
 target_compile_definitions(spoor_command PRIVATE SPOOR_VERSION="${PROJECT_VERSION}")

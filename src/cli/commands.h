@@ -1,4 +1,5 @@
-// The subcommands. Each takes the words that follow its name, and returns the exit status.
+// The subcommands. A stand-in for another tool takes the words that follow its name, and returns
+// the exit status.
 #pragma once
 
 #include <memory>
@@ -10,5 +11,7 @@
 namespace spoor::cli {
 
 std::unique_ptr<Command> make_resolve_command();
+
+int addr2line(const std::vector<std::string>& words);
 
 }  // namespace spoor::cli

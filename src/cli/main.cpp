@@ -21,6 +21,7 @@ struct Entry {
 
 constexpr Entry kCommands[] = {
     {"resolve", "Turn addresses into functions, files and lines", make_resolve_command},
+    {"addr2line", "Stand in for GNU addr2line", nullptr, addr2line},
 };
 
 void print_help(int descriptor) {

@@ -48,6 +48,8 @@ void Session::flush() {
   or_fail(out_.flush(), options_.output.empty() ? "standard output" : options_.output);
 }
 
+void Session::finish() { flush(); }
+
 void complain(std::string_view message) {
   char buffer[4 * kKiB];
   FileWriter(os::kStandardError, buffer) << "spoor: " << Escaped{message} << '\n';

@@ -44,6 +44,8 @@ class Session {
 
   // Prints the new warnings on standard error, then writes out what is buffered.
   void flush();
+  // The last call: flushes, and lets the process go on to its exit.
+  void finish();
 
  private:
   const CommonOptions options_;

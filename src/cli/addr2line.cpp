@@ -1,0 +1,190 @@
+// spoor addr2line: the flags and output of GNU's tool.
+//
+// Clients count lines, so every line of input gets an answer, even one that is no address: perf
+// sends a comma to learn where the previous answer ends.
+#include "cli/commands.h"
+#include "cli/line_input.h"
+#include "cli/name_cache.h"
+#include "cli/option_table.h"
+#include "cli/ordered_output.h"
+#include "cli/typed_address.h"
+#include "support/path.h"
+
+namespace spoor::cli {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: addr2line [OPTIONS] [ADDRESS...]
+Prints the file and line of each address, in hex or as symbol+offset.
+Without any, it reads them from standard input.
+
+  -a --addresses         Print each address before its answer
+  -e --exe=FILE          The binary that the addresses are in (default: a.out)
+  -f --functions         Print the function's name too
+  -i --inlines           Print the callers of an inlined function too
+  -C --demangle[=STYLE]  Demangle names, unless STYLE is `none`
+  -j --section=NAME      Take addresses as offsets in this section
+  -p --pretty-print      Print each frame on one line
+  -s --basenames         Leave out the folders of source files
+  -b --target=FORMAT     Accepted; the format is read from the file
+  -R --recurse-limit     Accepted; names have a length limit instead
+  -r --no-recurse-limit  Likewise
+     --debug-dir=DIR     Look for debug files in DIR too, by build id
+     --sysroot=DIR       Take DIR for the root of the program's machine
+  -h --help              Print this
+  -v --version           Print the version
+  @FILE                  Read more options from FILE
+)";
+
+struct Settings {
+  std::string binary = "a.out";
+  std::string section;
+  bool addresses = false;
+  bool functions = false;
+  bool inlines = false;
+  bool demangle = false;
+  bool pretty = false;
+  bool basenames = false;
+  CommonOptions common;
+  std::vector<std::string> operands;
+  std::string_view notice;  // To print instead of doing anything.
+};
+
+Settings parse(const std::vector<std::string>& words) {
+  using enum Option::Takes;
+  Settings settings;
+  const auto set = [](bool& flag) { return [&flag](const char*) { flag = true; }; };
+  const auto keep = [](std::string& text) { return [&text](const char* value) { text = value; }; };
+  const auto ignore = [](const char*) {};
+  const auto help = [&](const char*) { settings.notice = kUsage; };
+  const auto version = [&](const char*) {
+    settings.notice = "addr2line (Stackspoor) " SPOOR_VERSION "\n";
+  };
+  const Option table[] = {
+      {'a', "addresses", kNothing, set(settings.addresses)},
+      {'e', "exe", kValue, keep(settings.binary)},
+      {'f', "functions", kNothing, set(settings.functions)},
+      {'i', "inlines", kNothing, set(settings.inlines)},
+      {'C', "demangle", kOptionalValue,
+       [&](const char* style) {
+         settings.demangle = style == nullptr || std::string_view(style) != "none";
+       }},
+      {'j', "section", kValue, keep(settings.section)},
+      {'p', "pretty-print", kNothing, set(settings.pretty)},
+      {'s', "basenames", kNothing, set(settings.basenames)},
+      {'b', "target", kValue, ignore},
+      {'R', "recurse-limit", kNothing, ignore},
+      {'r', "no-recurse-limit", kNothing, ignore},
+      {0, "recursion-limit", kNothing, ignore},
+      {0, "no-recursion-limit", kNothing, ignore},
+      {0, "debug-dir", kValue,
+       [&](const char* folder) { settings.common.debug_dirs.emplace_back(folder); }},
+      {0, "sysroot", kValue, keep(settings.common.sysroot)},
+      {'h', "help", kNothing, help},
+      {'H', nullptr, kNothing, help},
+      {'v', "version", kNothing, version},
+      {'V', nullptr, kNothing, version},
+  };
+  settings.operands = parse_options("addr2line", table, LongOptions::kTwoDashes, words);
+  return settings;
+}
+
+class Addr2line {
+ public:
+  explicit Addr2line(const Settings& settings)
+      : settings_(settings),
+        session_(settings.common),
+        symbolizer_(*or_fail(session_.symbolizer_for(settings.binary), settings.binary)),
+        locator_(symbolizer_, settings.section),
+        address_size_(symbolizer_.binary().object().address_size) {}
+
+  void run() {
+    if (settings_.operands.empty()) {
+      LineInput input(os::kStandardInput, "standard input");
+      for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
+        answer(lines);
+    } else {
+      answer(std::vector<std::string_view>(settings_.operands.begin(), settings_.operands.end()));
+    }
+    session_.finish();
+  }
+
+ private:
+  void answer(std::span<const std::string_view> requests) {
+    Arena results;
+    const auto addresses = or_fail(results.uninitialized<FileAddress>(requests.size()));
+    const auto shown = or_fail(results.uninitialized<uint64_t>(requests.size()));
+    for (size_t i = 0; i < requests.size(); ++i)
+      std::tie(addresses[i], shown[i]) = understand(requests[i]);
+    const std::span<const Resolution> answers =
+        or_fail(symbolizer_.resolve(addresses, results), settings_.binary);
+    print_in_order(session_, answers.size(),
+                   [&](size_t i, TextWriter& out) { print(shown[i], answers[i], out); });
+  }
+
+  // The address to look up, and the number that -a shows.
+  std::pair<FileAddress, uint64_t> understand(std::string_view request) const {
+    Result<TypedAddress> typed = parse_address(request);
+    // GNU's tool ignores what follows a number, and scripts rely on it.
+    if (!typed)
+      typed = parse_address(trimmed(request).substr(0, trimmed(request).find_first_of(" \t")));
+    if (!typed || typed->symbol == ",") return {Locator::kNowhere, 0};
+    if (address_size_ == 4) typed->offset &= UINT32_MAX;
+    const Result<FileAddress> address = locator_.locate(*typed);
+    if (!address) return {Locator::kNowhere, 0};
+    return {*address, typed->symbol.empty() ? typed->offset : locator_.as_typed(*address)};
+  }
+
+  void print(uint64_t address, const Resolution& answer, TextWriter& out) {
+    if (settings_.addresses)
+      out << Hex{address, 2 * address_size_} << (settings_.pretty ? ": " : "\n");
+    if (answer.frames.empty()) {
+      if (settings_.functions) out << (settings_.pretty ? "?? " : "??\n");
+      out << "??:0\n";
+      return;
+    }
+    for (const Frame& frame : answer.frames.first(settings_.inlines ? answer.frames.size() : 1)) {
+      if (settings_.pretty && &frame != answer.frames.data()) out << " (inlined by) ";
+      if (settings_.functions) print(*frame.function, out);
+      print(frame.location, out);
+    }
+  }
+
+  void print(const Function& function, TextWriter& out) {
+    const std::string_view name =
+        settings_.demangle ? names_.demangled(function.name) : function.name;
+    out << Escaped{name.empty() ? "??" : name} << (settings_.pretty ? " at " : "\n");
+  }
+
+  void print(const Location& location, TextWriter& out) const {
+    const std::string_view file = settings_.basenames ? base_name(location.file) : location.file;
+    out << Escaped{file.empty() ? "??" : file} << ':';
+    if (location.line == 0) {
+      out << "?\n";
+    } else if (location.discriminator == 0) {
+      out << location.line << '\n';
+    } else {
+      out << location.line << " (discriminator " << location.discriminator << ")\n";
+    }
+  }
+
+  const Settings& settings_;
+  Session session_;
+  Symbolizer& symbolizer_;
+  const Locator locator_;
+  const size_t address_size_;
+  NameCache names_;
+};
+
+}  // namespace
+
+int addr2line(const std::vector<std::string>& words) {
+  const Settings settings = parse(words);
+  if (settings.notice.empty()) {
+    Addr2line(settings).run();
+  } else {
+    or_fail(os::write_all(os::kStandardOutput, settings.notice), "standard output");
+  }
+  return kSuccess;
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,49 @@
+#include "cli/line_input.h"
+
+#include "cli/command.h"
+#include "os/file.h"
+
+namespace spoor::cli {
+namespace {
+
+constexpr size_t kMaxBatch = 8 * kMiB;
+constexpr size_t kMaxLine = 64 * kMiB;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+}  // namespace
+
+void LineInput::read_more() {
+  char buffer[64 * kKiB];
+  const size_t count = or_fail(os::read_some(descriptor_, buffer), name_);
+  text_.append(buffer, count);
+  is_at_end_ = count == 0;
+}
+
+std::span<const std::string_view> LineInput::next_batch() {
+  text_.erase(0, consumed_);
+  for (size_t searched = 0; !is_at_end_ && text_.find('\n', searched) == std::string::npos;) {
+    if (text_.size() > kMaxLine)
+      throw Failure(name_ + ": a line is longer than the limit of 64 MiB");
+    searched = text_.size();
+    read_more();
+  }
+  while (!is_at_end_ && text_.size() < kMaxBatch && os::is_ready_to_read(descriptor_)) read_more();
+  if (std::exchange(is_at_start_, false) &&
+      (text_.starts_with("\xff\xfe") || text_.starts_with("\xfe\xff"))) {
+    throw Failure(name_ + ": is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");
+  }
+
+  consumed_ = is_at_end_ ? text_.size() : text_.rfind('\n') + 1;
+  lines_.clear();
+  for (std::string_view rest(text_.data(), consumed_); !rest.empty();) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    // Files that were joined have one in the middle too.
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    lines_.push_back(line);
+  }
+  return lines_;
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,35 @@
+// Lines from a file or a pipe, as many at a time as have arrived.
+//
+// A client that writes one line and waits gets one answer at once, while a file of a million lines
+// is taken in large batches, which are far cheaper to resolve.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spoor::cli {
+
+class LineInput {
+ public:
+  // `name` is for error messages.
+  LineInput(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+
+  // Waits for at least one line. Empty at the end. The lines have neither their ends, LF or CRLF,
+  // nor a byte-order mark, and last until the next call.
+  std::span<const std::string_view> next_batch();
+
+ private:
+  void read_more();
+
+  const int descriptor_;
+  const std::string name_;
+  std::string text_;
+  size_t consumed_ = 0;
+  bool is_at_start_ = true;
+  bool is_at_end_ = false;
+  std::vector<std::string_view> lines_;
+};
+
+}  // namespace spoor::cli

@@ -1,0 +1,162 @@
+#include "cli/resolve_addresses.h"
+
+#include "binary/hint.h"
+#include "cli/line_input.h"
+#include "cli/name_cache.h"
+#include "cli/ordered_output.h"
+#include "cli/typed_address.h"
+#include "support/json_writer.h"
+#include "symbols/names.h"
+
+namespace spoor::cli {
+namespace {
+
+// A line may hold several plain addresses, as a pasted stack does. Empty if it holds anything else.
+std::vector<TypedAddress> plain_addresses_in(std::string_view line) {
+  constexpr std::string_view kSeparators = " \t\r,;";
+  std::vector<TypedAddress> found;
+  for (size_t end = 0, start = 0;
+       (start = line.find_first_not_of(kSeparators, end)) != std::string_view::npos;) {
+    end = line.find_first_of(kSeparators, start);
+    const Result<TypedAddress> typed = parse_address(line.substr(start, end - start));
+    if (!typed || !typed->symbol.empty()) return {};
+    found.push_back(*typed);
+  }
+  return found;
+}
+
+class AddressResolver {
+ public:
+  AddressResolver(Session& session, const AddressRequest& request)
+      : session_(session),
+        request_(request),
+        symbolizer_(*or_fail(session.symbolizer_for(request.binary), request.binary)),
+        locator_(symbolizer_, request.section) {}
+
+  int run() {
+    if (request_.addresses.empty()) {
+      LineInput input(os::kStandardInput, "standard input");
+      for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
+        answer(lines);
+    } else {
+      answer(std::vector<std::string_view>(request_.addresses.begin(), request_.addresses.end()));
+    }
+    return status_;
+  }
+
+ private:
+  void answer(std::span<const std::string_view> lines) {
+    addresses_.clear();
+    shown_.clear();
+    for (const std::string_view line : lines) {
+      ++line_number_;
+      if (const Status status = ask(trimmed(line)); !status) reject(trimmed(line), status.error());
+    }
+    Arena results;
+    const std::span<const Resolution> answers =
+        or_fail(symbolizer_.resolve(addresses_, results), request_.binary);
+    why_unnamed_ = or_fail(why_unnamed(symbolizer_.binary()));
+    print_in_order(session_, answers.size(), [&](size_t i, TextWriter& out) {
+      request_.json ? print_json(i, answers[i], out) : print_text(i, answers[i], out);
+    });
+  }
+
+  Status ask(std::string_view text) {
+    if (text.empty()) return {};
+    // `add` and `face` are numbers too, but someone who types them means the function.
+    const bool is_word = text.find_first_not_of("abcdefABCDEF") == std::string_view::npos;
+    if (is_word && SPOOR_TRY(symbolizer_.find_symbol(text))) return ask(TypedAddress{text});
+    const Result<TypedAddress> typed = parse_address(text);
+    if (typed && typed->symbol.empty()) return ask(*typed);
+    const std::vector<TypedAddress> several = plain_addresses_in(text);
+    for (const TypedAddress& each : several) SPOOR_TRY(ask(each));
+    return several.empty() ? ask(SPOOR_TRY(typed)) : Status();
+  }
+
+  Status ask(const TypedAddress& typed) {
+    addresses_.push_back(SPOOR_TRY(locator_.locate(typed)));
+    shown_.push_back(typed.symbol.empty() ? typed.offset : locator_.as_typed(addresses_.back()));
+    return {};
+  }
+
+  void reject(std::string_view text, const Error& error) {
+    constexpr size_t kMaxQuoted = 200;
+    const std::string place = request_.addresses.empty()
+                                  ? "standard input, line " + std::to_string(line_number_) + ": "
+                                  : "";
+    complain(place + "`" + std::string(text.substr(0, kMaxQuoted)) + "` " + error.message);
+    status_ = kFailure;
+  }
+
+  std::string_view unnamed_because(FileAddress address) const {
+    const ObjectFile& object = symbolizer_.binary().object();
+    const Section* section = object.section_at(address.value);
+    const bool is_code = object.sections.empty() || (section != nullptr && section->is_code);
+    return is_code ? why_unnamed_ : "the file has no code at this address";
+  }
+
+  static std::span<const Frame> frames_of(const Resolution& answer) {
+    static constexpr Frame kUnknown;
+    return answer.frames.empty() ? std::span(&kUnknown, 1) : answer.frames;
+  }
+
+  void print_text(size_t item, const Resolution& answer, TextWriter& out) {
+    const size_t digits =
+        std::max<size_t>((static_cast<size_t>(std::bit_width(shown_[item])) + 3) / 4, 1);
+    const std::span<const Frame> frames = frames_of(answer);
+    for (const Frame& frame : frames) {
+      &frame == &frames.front() ? out << Hex{shown_[item]} << "  " : out << Spaces{digits + 4};
+      const std::string_view name = names_.demangled(name_to_show(*frame.function));
+      const Location& place = frame.location;
+      const bool is_inlined = &frame != &frames.back();
+      out << Escaped{name.empty() ? "??" : name};
+      if (place.line == 0 && !is_inlined && !answer.symbol.name.empty()) {
+        out << '+' << Hex{addresses_[item].value - answer.symbol.address};
+      }
+      if (!place.file.empty()) out << (place.line != 0 ? " at " : " in ") << Escaped{place.file};
+      if (place.line != 0) out << ':' << place.line;
+      if (place.line != 0 && place.column != 0) out << ':' << place.column;
+      if (is_inlined) out << " (inlined)";
+      if (name.empty()) out << " (" << Escaped{unnamed_because(addresses_[item])} << ')';
+      out << '\n';
+    }
+  }
+
+  void print_json(size_t item, const Resolution& answer, TextWriter& out) {
+    JsonWriter json(out);
+    json.begin_object().field("offset", Hex{shown_[item]}).key("frames").begin_array();
+    const std::span<const Frame> frames = frames_of(answer);
+    for (const Frame& frame : frames) {
+      const std::string_view name = names_.demangled(name_to_show(*frame.function));
+      const bool is_inlined = &frame != &frames.back();
+      json.begin_object();
+      if (!name.empty()) json.field("function", name);
+      if (!frame.location.file.empty()) json.field("file", frame.location.file);
+      if (frame.location.line != 0) json.field("line", frame.location.line);
+      if (frame.location.column != 0) json.field("column", frame.location.column);
+      json.field("inlined", is_inlined);
+      json.end_object();
+    }
+    json.end_array().end_object();
+    out << '\n';
+  }
+
+  Session& session_;
+  const AddressRequest& request_;
+  Symbolizer& symbolizer_;
+  const Locator locator_;
+  NameCache names_;
+  std::vector<FileAddress> addresses_;
+  std::vector<uint64_t> shown_;
+  std::string_view why_unnamed_;
+  size_t line_number_ = 0;
+  int status_ = kSuccess;
+};
+
+}  // namespace
+
+int resolve_addresses(Session& session, const AddressRequest& request) {
+  return AddressResolver(session, request).run();
+}
+
+}  // namespace spoor::cli
