@@ -4,7 +4,11 @@ target_sources(spoor_engine PRIVATE
   debug_info.cpp
   declaration.cpp
   die.cpp
+  expression.cpp
   form.cpp
+  frame_index.cpp
+  frame_row.cpp
+  frame_section.cpp
   line_program.cpp
   line_table.cpp
   ranges.cpp

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "target/memory.h"
+#include "target/local_memory.h"
 #include "target/module_binaries.h"
 #include "unwind/raw_trace.h"
 
@@ -13,9 +13,15 @@ class Unwinder {
  public:
   // A file is opened only for code that has no unwind table in memory.
   static Result<Unwinder*> create(Memory& memory, ModuleBinaries& binaries);
+  // The same, with no virtual call for a read of the stack.
+  static Result<Unwinder*> create(LocalMemory& memory, ModuleBinaries& binaries);
+
+  // Visits every frame, innermost first, with the registers that are known in it.
+  using Visitor = FunctionRef<void(const RawFrame&, const Registers&)>;
+  virtual StackEnd walk(const Registers& registers, Visitor visit) = 0;
 
   // The frames are allocated in `results`. The only error is running out of memory.
-  virtual Result<RawTrace> unwind(const Registers& registers, Arena& results) = 0;
+  Result<RawTrace> unwind(const Registers& registers, Arena& results);
 
  protected:
   ~Unwinder() = default;

@@ -1,0 +1,165 @@
+#include "unwind/step.h"
+
+#include "unwind/apply_rule.h"
+#include "unwind/arm_tables.h"
+#include "unwind/call_site.h"
+#include "unwind/signal_frame.h"
+
+namespace spoor {
+namespace {
+
+// No real frame is larger, so a frame pointer that leads further is something else.
+constexpr uint64_t kMaxGuessedFrame = 64 * kMiB;
+
+// Each `by_` method says whether it settled the step, either with a caller or with an end.
+class Stepper {
+ public:
+  Stepper(Memory& memory, CodeMap& code, const FrameState& callee, FrameState& caller,
+          UnwindRule& rule)
+      : memory_(memory),
+        machine_(memory.architecture()),
+        code_(code),
+        callee_(callee),
+        address_(callee.lookup_address()),
+        caller_(caller),
+        rule_(rule) {}
+
+  std::optional<StackEnd> step() {
+    if (by_signal_frame()) return end_;
+    const Module* module = code_.module_at(address_);
+    const bool is_code = module != nullptr && module->has_code_at({address_});
+    if (is_code && by_tables(*module)) return end_;
+    // Outside every module there may still be code, from a JIT compiler.
+    const bool is_wild = !is_code && (module != nullptr || !memory_.read_unsigned(address_, 1));
+    if (is_wild && !callee_.is_interrupted) return StackEnd::kBadReturnAddress;
+    if (by_call_site() || by_frame_pointer()) return end_;
+    rule_ = {};
+    return failure_;
+  }
+
+ private:
+  bool believe(const UnwindRule& rule) {
+    rule_ = rule;
+    end_ = apply_rule(memory_, rule_, callee_, caller_);
+    return true;
+  }
+
+  bool by_signal_frame() {
+    const std::optional<UnwindRule> rule = signal_frame_rule(memory_, callee_.registers.pc);
+    return rule && believe(*rule);
+  }
+
+  bool by_tables(const Module& module) {
+    const LoadedTables loaded(memory_, module);
+    const std::optional<ArmEntry> arm_entry = find_arm_entry(loaded.arm_index(), address_);
+    if (by_planted_address(loaded) || by_cfi(module, loaded.find_entry(address_))) return true;
+    // Arm's tables hold only at calls, so for other places they are the last resort.
+    if (!callee_.is_interrupted && by_arm_tables(arm_entry)) return true;
+    const FileTables& file = code_.tables_of(module);
+    if (by_planted_address(file) || by_cfi(module, file.find_entry(address_))) return true;
+    return callee_.is_interrupted && by_arm_tables(arm_entry);
+  }
+
+  // A fiber's first function returns to the very start of another, which never called it.
+  template <class Tables>
+  bool by_planted_address(const Tables& tables) {
+    const uint64_t pc = callee_.registers.pc;
+    if (callee_.is_interrupted || follows_call(memory_, callee_.registers)) return false;
+    const EntryLookup found = tables.find_entry(pc);
+    if (!found || !*found || (*found)->entry.range.begin + (*found)->bias != pc) return false;
+    believe(UnwindRule::outermost(UnwindMethod::kCfi));
+    rule_.is_trampoline = true;
+    return true;
+  }
+
+  bool by_cfi(const Module& module, const EntryLookup& lookup) {
+    if (!lookup) return note_damage();
+    if (!*lookup) return false;
+    const auto& [section, entry, bias] = **lookup;
+    rule_ = {};
+    if (entry.common.return_column >= kMaxRegisters ||
+        !dwarf::find_row(section, entry, address_ - bias, rule_)) {
+      return note_damage();
+    }
+    rule_.return_through(static_cast<unsigned>(entry.common.return_column));
+    rule_.is_signal_frame = rule_.is_trampoline = entry.common.is_signal_frame;
+    rule_.section = section.bytes;
+    rule_.bias = module.bias;
+    return believe(rule_);
+  }
+
+  bool by_arm_tables(const std::optional<ArmEntry>& entry) {
+    if (!entry || !entry->can_unwind()) return false;
+    const Result<UnwindRule> rule = rule_from_arm_entry(memory_, *entry);
+    return rule ? believe(*rule) : note_damage();
+  }
+
+  bool note_damage() {
+    failure_ = StackEnd::kDamagedUnwindInformation;
+    return false;
+  }
+
+  // After a call through a bad pointer, the return address is still where the call put it.
+  bool by_call_site() {
+    if (!callee_.is_interrupted) return false;
+    UnwindRule rule = UnwindRule::based_on(machine_.stack_pointer, 0, UnwindMethod::kCallSite);
+    if (machine_.has_link_register()) {
+      rule.return_through(machine_.link_register);
+    } else {
+      rule.cfa_offset = machine_.address_size;
+      rule.return_address = RegisterRule::at(-machine_.address_size);
+    }
+    return try_guess(rule);
+  }
+
+  // The frame pointer leads to a record of two words: the caller's, and the return address.
+  bool by_frame_pointer() {
+    const bool is_arm = machine_.machine == Machine::kArm;
+    const unsigned pointer =
+        callee_.registers.is_thumb ? uint8_t{arm::kThumbFp} : machine_.frame_pointer;
+    const int32_t word = machine_.address_size;
+    UnwindRule rule = UnwindRule::based_on(pointer, int64_t{2} * word, UnwindMethod::kFramePointer);
+    rule.registers[pointer] = RegisterRule::at(-2 * word);
+    rule.return_address = RegisterRule::at(-word);
+    if (try_guess(rule)) return true;
+    rule.cfa_offset = word;  // GCC's ARM code points at the second word.
+    return is_arm && try_guess(rule);
+  }
+
+  bool try_guess(const UnwindRule& rule) {
+    believe(rule);
+    if (end_) return false;
+    const uint64_t before = callee_.registers.get(machine_.stack_pointer).value_or(0);
+    const uint64_t after = caller_.registers.get(machine_.stack_pointer).value_or(0);
+    const uint64_t least =
+        rule.method == UnwindMethod::kFramePointer ? 2 * machine_.address_size : 0;
+    return after >= before + least && after - before <= kMaxGuessedFrame &&
+           after % machine_.address_size == 0 && is_return_address(caller_.registers);
+  }
+
+  bool is_return_address(const Registers& registers) {
+    if (signal_frame_rule(memory_, registers.pc)) return true;
+    const Module* module = code_.module_at(registers.pc - 1);
+    if (module != nullptr && !module->has_code_at({registers.pc - 1})) return false;
+    return follows_call(memory_, registers);
+  }
+
+  Memory& memory_;
+  const Architecture& machine_;
+  CodeMap& code_;
+  const FrameState& callee_;
+  const uint64_t address_;
+  FrameState& caller_;
+  UnwindRule& rule_;
+  std::optional<StackEnd> end_;
+  StackEnd failure_ = StackEnd::kNoUnwindInformation;  // For when no method settles it.
+};
+
+}  // namespace
+
+std::optional<StackEnd> step(Memory& memory, CodeMap& code, const FrameState& callee,
+                             FrameState& caller, UnwindRule& rule) {
+  return Stepper(memory, code, callee, caller, rule).step();
+}
+
+}  // namespace spoor

@@ -1,0 +1,129 @@
+#include "unwind/unwinder.h"
+
+#include "unwind/apply_rule.h"
+#include "unwind/step.h"
+
+namespace spoor {
+namespace {
+
+// More than a stack of a gigabyte can hold.
+constexpr uint64_t kMaxDepth = uint64_t{1} << 26;
+
+class SnapshotCode final : public CodeMap {
+ public:
+  SnapshotCode(Memory& memory, ModuleBinaries& binaries)
+      : memory_(memory), binaries_(binaries), tables_(binaries.finder().arena()) {}
+
+  const Module* module_at(uint64_t address) override { return binaries_.map().find({address}); }
+
+  // Short of memory, the walk goes on with what needs none.
+  const FileTables& tables_of(const Module& module) override {
+    if (const FileTables* const* known = tables_.find(&module)) return **known;
+    return *load(module).value_or(&kNoFileTables);
+  }
+
+ private:
+  Result<const FileTables*> load(const Module& module) {
+    Arena& arena = binaries_.finder().arena();
+    Binary* binary = SPOOR_TRY(binaries_.of(module));
+    const FileTables* tables = SPOOR_TRY(
+        arena.make<FileTables>(SPOOR_TRY(FileTables::load(arena, memory_, module, binary))));
+    SPOOR_TRY(tables_.insert(&module, tables));
+    return tables;
+  }
+
+  Memory& memory_;
+  ModuleBinaries& binaries_;
+  HashMap<const Module*, const FileTables*> tables_;
+};
+
+template <class MemoryType>
+class StackWalker final : public Unwinder {
+ public:
+  StackWalker(MemoryType& memory, ModuleBinaries& binaries)
+      : memory_(memory),
+        arena_(binaries.finder().arena()),
+        code_(memory, binaries),
+        rules_(arena_) {}
+
+  StackEnd walk(const Registers& registers, Visitor visit) override {
+    const Architecture& machine = memory_.architecture();
+    FrameState frames[2] = {{registers}};
+    UnwindMethod method = UnwindMethod::kRegisters;
+    ProgressCheck progress;
+    for (uint64_t depth = 0; depth < kMaxDepth; ++depth) {
+      const FrameState& callee = frames[depth % 2];
+      FrameState& caller = frames[1 - depth % 2];
+      std::optional<StackEnd> end;
+      const UnwindRule& rule = step_from(callee, caller, end);
+      const bool is_exact = callee.is_interrupted || rule.is_trampoline;
+      visit({.address = callee.registers.pc,
+             .stack_pointer = callee.registers.get(machine.stack_pointer).value_or(0),
+             .kind = is_exact ? AddressKind::kInstruction : AddressKind::kReturn,
+             .method = method,
+             .is_signal_trampoline = rule.is_signal_frame},
+            callee.registers);
+      if (end) return *end;
+      if (!progress.allows(machine, rule, callee, caller)) return StackEnd::kNoProgress;
+      method = rule.method;
+    }
+    return StackEnd::kTooDeep;
+  }
+
+ private:
+  // A runaway recursion returns to the same few addresses a hundred thousand times.
+  const UnwindRule& step_from(const FrameState& callee, FrameState& caller,
+                              std::optional<StackEnd>& end) {
+    const UnwindRule* const* known =
+        callee.is_interrupted ? nullptr : rules_.find(callee.registers.pc);
+    if (known != nullptr) {
+      end = apply_rule(memory_, **known, callee, caller);
+      return **known;
+    }
+    end = step(memory_, code_, callee, caller, latest_);
+    // A bare frame pointer is checked anew each time.
+    if (!end && !callee.is_interrupted && latest_.method != UnwindMethod::kFramePointer) {
+      if (const auto kept = arena_.make<UnwindRule>(latest_))
+        (void)rules_.insert(callee.registers.pc, *kept);
+    }
+    return latest_;
+  }
+
+  MemoryType& memory_;
+  Arena& arena_;
+  SnapshotCode code_;
+  HashMap<uint64_t, const UnwindRule*> rules_;
+  UnwindRule latest_;
+};
+
+}  // namespace
+
+Result<Unwinder*> Unwinder::create(Memory& memory, ModuleBinaries& binaries) {
+  return SPOOR_TRY(binaries.finder().arena().make<StackWalker<Memory>>(memory, binaries));
+}
+
+Result<Unwinder*> Unwinder::create(LocalMemory& memory, ModuleBinaries& binaries) {
+  return SPOOR_TRY(binaries.finder().arena().make<StackWalker<LocalMemory>>(memory, binaries));
+}
+
+Result<RawTrace> Unwinder::unwind(const Registers& registers, Arena& results) {
+  constexpr size_t kInner = RawTrace::kInnerFrames;
+  constexpr size_t kOuter = RawTrace::kMaxFrames - kInner;
+  // The outer part is a ring, which ends up holding the last frames seen.
+  std::array<RawFrame, RawTrace::kMaxFrames> frames;
+  uint64_t count = 0;
+  RawTrace trace;
+  trace.end = walk(registers, [&](const RawFrame& frame, const Registers& /*known*/) {
+    frames[static_cast<size_t>(count < kInner ? count : kInner + (count - kInner) % kOuter)] =
+        frame;
+    ++count;
+  });
+  const auto kept = static_cast<size_t>(std::min<uint64_t>(count, frames.size()));
+  trace.left_out = count - kept;
+  RawFrame* const ring = &frames[kInner];
+  std::rotate(ring, ring + trace.left_out % kOuter, ring + kOuter);
+  trace.frames = SPOOR_TRY(results.copy(std::span(frames).first(kept)));
+  return trace;
+}
+
+}  // namespace spoor
