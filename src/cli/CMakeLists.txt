@@ -3,7 +3,9 @@ find_package(Threads REQUIRED)
 
 add_executable(spoor_command
   addr2line.cpp
+  cache.cpp
   command.cpp
+  index.cpp
   line_input.cpp
   main.cpp
   name_cache.cpp

@@ -10,6 +10,8 @@
 
 namespace spoor::cli {
 
+std::unique_ptr<Command> make_cache_command();
+std::unique_ptr<Command> make_index_command();
 std::unique_ptr<Command> make_resolve_command();
 
 int addr2line(const std::vector<std::string>& words);

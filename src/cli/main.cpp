@@ -21,6 +21,8 @@ struct Entry {
 
 constexpr Entry kCommands[] = {
     {"resolve", "Turn addresses into functions, files and lines", make_resolve_command},
+    {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},
+    {"cache", "Show or clear the indexes", make_cache_command},
     {"addr2line", "Stand in for GNU addr2line", nullptr, addr2line},
 };
 

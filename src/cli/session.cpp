@@ -1,5 +1,10 @@
 #include "cli/session.h"
 
+#include <cstdlib>
+
+#include "os/background.h"
+#include "symbols/indexing.h"
+
 namespace spoor::cli {
 
 void CommonOptions::declare_output(Arguments& arguments) {
@@ -37,6 +42,7 @@ Result<Symbolizer*> Session::symbolizer_for(const std::string& path) {
   const Result<Binary*> binary = Binary::open(finder_, path);
   const Result<Symbolizer*> symbolizer =
       binary ? Symbolizer::create(**binary, symbolizer_options_) : binary.error();
+  if (symbolizer) consider_indexing(**symbolizer);
   return symbolizers_.emplace(path, symbolizer).first->second;
 }
 
@@ -48,7 +54,28 @@ void Session::flush() {
   or_fail(out_.flush(), options_.output.empty() ? "standard output" : options_.output);
 }
 
-void Session::finish() { flush(); }
+std::string_view Session::required_cache_directory() const {
+  if (symbolizer_options_.cache_directory.empty())
+    throw Failure("the cache is off; set SPOOR_CACHE to a folder");
+  return symbolizer_options_.cache_directory;
+}
+
+// A copy of this process still has the sections that it inflated. Whatever fails there costs only
+// speed, and nobody is left to tell.
+void Session::finish() {
+  flush();
+  const IndexCache cache(arena_, symbolizer_options_.cache_directory);
+  std::erase_if(used_, [&](const Symbolizer* symbolizer) {
+    if (!symbolizer->would_gain_from_index()) return true;
+    const Result<IndexKey> key = IndexKey::of(symbolizer->binary());
+    return !key || !cache.claim(*key).value_or(false);
+  });
+  if (used_.empty()) return;
+  pool_.stop();
+  if (!os::enter_background_copy()) return;
+  for (const Symbolizer* symbolizer : used_) (void)save_index(symbolizer->binary(), cache, pool_);
+  std::_Exit(kSuccess);
+}
 
 void complain(std::string_view message) {
   char buffer[4 * kKiB];

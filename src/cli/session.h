@@ -35,6 +35,9 @@ class Session {
   const Executor& executor() const { return pool_; }
   const SymbolizerOptions& symbolizer_options() const { return symbolizer_options_; }
 
+  // Fails if the cache is off.
+  std::string_view required_cache_directory() const;
+
   // Standard output, or the file that --output names.
   FileWriter& out() { return out_; }
   bool out_is_terminal() const;
@@ -42,9 +45,13 @@ class Session {
   // The symbolizer of exactly this file. Each file is opened once.
   Result<Symbolizer*> symbolizer_for(const std::string& path);
 
+  // For a symbolizer that was made elsewhere, and lives until finish().
+  void consider_indexing(Symbolizer& symbolizer) { used_.push_back(&symbolizer); }
+
   // Prints the new warnings on standard error, then writes out what is buffered.
   void flush();
-  // The last call: flushes, and lets the process go on to its exit.
+  // The last call. Flushes, and leaves a process behind to index the files that were costly to
+  // read.
   void finish();
 
  private:
@@ -60,6 +67,7 @@ class Session {
   os::File output_file_;
   FileWriter out_;
   std::map<std::string, Result<Symbolizer*>> symbolizers_;
+  std::vector<Symbolizer*> used_;
   size_t warnings_shown_ = 0;
 };
 

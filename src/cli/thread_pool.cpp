@@ -37,13 +37,15 @@ struct ThreadPool::Batch {
 
 ThreadPool::ThreadPool() : width_(std::min(os::usable_processors(), kMaxWidth)) {}
 
-ThreadPool::~ThreadPool() {
+void ThreadPool::stop() {
   {
     const std::lock_guard lock(mutex_);
     is_closing_ = true;
   }
   changed_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+  is_closing_ = false;
 }
 
 Status ThreadPool::run(size_t count, Job job) const {

@@ -14,7 +14,10 @@ namespace spoor::cli {
 class ThreadPool final : public Executor {
  public:
   ThreadPool();
-  ~ThreadPool();
+  ~ThreadPool() { stop(); }
+
+  // Ends the threads, as before a fork. The next run() starts new ones.
+  void stop();
 
   // A job that calls this runs the inner jobs by itself.
   Status run(size_t count, Job job) const override;

@@ -1,8 +1,10 @@
 target_sources(spoor_engine PRIVATE
   linux/address_space.cpp
+  linux/background.cpp
   linux/context.cpp
   linux/environment.cpp
   linux/file.cpp
+  linux/file_system.cpp
   linux/loader.cpp
   linux/mutex.cpp
   linux/pages.cpp

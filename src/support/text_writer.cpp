@@ -68,6 +68,13 @@ TextWriter& TextWriter::operator<<(Escaped untrusted) {
   return *this;
 }
 
+TextWriter& TextWriter::operator<<(ByteCount count) {
+  if (count.bytes < kKiB) return *this << count.bytes << (count.bytes == 1 ? " byte" : " bytes");
+  const auto power = static_cast<size_t>(std::bit_width(count.bytes) - 1) / 10;
+  const uint64_t tenths = (count.bytes >> (10 * (power - 1))) * 10 / kKiB;
+  return *this << tenths / 10 << '.' << tenths % 10 << ' ' << " KMGTPE"[power] << "iB";
+}
+
 TextWriter& TextWriter::operator<<(Spaces spaces) {
   for (size_t i = 0; i < spaces.count; ++i) *this << ' ';
   return *this;

@@ -29,6 +29,11 @@ struct Escaped {
   std::string_view text;
 };
 
+// For people: "640 bytes", "12.5 KiB", "1.0 GiB".
+struct ByteCount {
+  uint64_t bytes;
+};
+
 struct Spaces {
   size_t count;
 };
@@ -48,7 +53,14 @@ class TextWriter {
   }
 
   TextWriter& operator<<(const char* text) { return *this << std::string_view(text); }
-  TextWriter& operator<<(char character) { return *this << std::string_view(&character, 1); }
+  TextWriter& operator<<(char character) {
+    if (next_ == end_) [[unlikely]] {
+      write_in_parts({&character, 1});
+    } else {
+      *next_++ = character;
+    }
+    return *this;
+  }
 
   template <std::integral T>
   TextWriter& operator<<(T number) {
@@ -61,6 +73,7 @@ class TextWriter {
   TextWriter& operator<<(Hex number);
   TextWriter& operator<<(HexBytes data);
   TextWriter& operator<<(Escaped untrusted);
+  TextWriter& operator<<(ByteCount count);
   TextWriter& operator<<(Spaces spaces);
   TextWriter& operator<<(const Error& error);
 

@@ -18,6 +18,10 @@ class DwarfSource final : public SymbolSource {
 
   // The DW_TAG_subprogram that covers the address, if any does.
   Result<std::optional<dwarf::Die>> function_at(uint64_t address);
+  // Of the entries and the lines, inflated.
+  uint64_t total_size() const {
+    return context_.info.size() + context_.info.sections()[dwarf::SectionId::kLine].size();
+  }
   dwarf::DebugInfo& debug_info() const { return context_.info; }
 
  private:

@@ -1,5 +1,5 @@
-// What is known about an address in a binary. The strings live as long as the Symbolizer, and are
-// the file's own bytes: mangled, and not yet escaped.
+// What is known about an address in a binary. The strings live as long as the Symbolizer, and the
+// rest as long as the results. Strings are the file's own bytes: mangled, and not yet escaped.
 #pragma once
 
 #include <cstdint>

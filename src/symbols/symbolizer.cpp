@@ -1,37 +1,46 @@
 #include "symbols/symbolizer.h"
 
-#include "symbols/dwarf_source.h"
+#include "symbols/index_cache.h"
+#include "symbols/sources.h"
 #include "symbols/symbol_names.h"
-#include "symbols/symbol_table.h"
 
 namespace spoor {
-
-Result<std::string_view> default_cache_directory(Arena&) { return std::string_view(); }
 
 Result<Symbolizer*> Symbolizer::create(Binary& binary, const SymbolizerOptions& options) {
   return binary.finder().arena().make<Symbolizer>(binary, options);
 }
 
-Result<std::span<SymbolSource* const>> Symbolizer::sources() {
-  if (sources_.empty()) {
-    SymbolTable* symbols = SPOOR_TRY(SymbolTable::read(binary_));
-    dwarf_ = SPOOR_TRY(DwarfSource::open(binary_, *symbols, *options_.executor));
-    Vector<SymbolSource*> sources(binary_.finder().arena());
-    if (dwarf_ != nullptr) SPOOR_TRY(sources.push(dwarf_));
-    SPOOR_TRY(sources.push(symbols));
-    sources_ = sources.span();
-  }
+Result<Sources*> Symbolizer::sources() {
+  if (sources_ == nullptr) sources_ = SPOOR_TRY(Sources::open(binary_, *options_.executor));
   return sources_;
 }
 
-Result<DwarfSource*> Symbolizer::dwarf() {
-  SPOOR_TRY(sources());
-  return dwarf_;
+Result<const Index*> Symbolizer::index() {
+  if (options_.cache_directory.empty()) return nullptr;
+  if (!index_) {
+    const IndexCache cache(binary_.finder().arena(), options_.cache_directory);
+    index_ = SPOOR_TRY(cache.load(SPOOR_TRY(IndexKey::of(binary_))));
+  }
+  return *index_;
+}
+
+Result<DwarfSource*> Symbolizer::dwarf() { return SPOOR_TRY(sources())->dwarf(); }
+
+bool Symbolizer::would_gain_from_index() const {
+  // Inflating this much takes about ten times as long as starting a process.
+  constexpr uint64_t kMuchDwarf = 4 * kMiB;
+  const DwarfSource* dwarf = sources_ != nullptr ? sources_->dwarf() : nullptr;
+  return index_ && *index_ == nullptr && dwarf != nullptr && dwarf->total_size() >= kMuchDwarf;
 }
 
 Status Symbolizer::fill(const Batch& batch) {
-  for (SymbolSource* source : SPOOR_TRY(sources())) SPOOR_TRY(source->fill(batch));
-  return {};
+  if (const Index* cached = SPOOR_TRY(index())) {
+    const Status status = cached->fill(batch, *options_.executor);
+    if (status || status.error().is_out_of_memory()) return status;
+    index_ = nullptr;
+    std::fill(batch.answers.begin(), batch.answers.end(), Resolution());
+  }
+  return SPOOR_TRY(sources())->fill(batch);
 }
 
 Result<std::span<const Resolution>> Symbolizer::resolve(std::span<const FileAddress> addresses,

@@ -16,8 +16,9 @@
 namespace spoor {
 
 class DwarfSource;
+class Index;
+class Sources;
 class SymbolNames;
-class SymbolSource;
 struct Batch;
 
 struct SymbolizerOptions {
@@ -42,6 +43,9 @@ class Symbolizer {
   // The address of the symbol with this name, mangled or not.
   Result<std::optional<FileAddress>> find_symbol(std::string_view name);
 
+  // Whether answers had to be read from so much DWARF that an index would have been much quicker.
+  bool would_gain_from_index() const;
+
   // The binary's DWARF, for what frames do not hold. Null if it has none. Not thread-safe.
   Result<DwarfSource*> dwarf();
 
@@ -50,14 +54,15 @@ class Symbolizer {
   Symbolizer(Binary& binary, const SymbolizerOptions& options)
       : binary_(binary), options_(options) {}
 
-  Result<std::span<SymbolSource* const>> sources();
+  Result<Sources*> sources();
+  Result<const Index*> index();
   Status fill(const Batch& batch);
 
   Binary& binary_;
   const SymbolizerOptions options_;
   os::Mutex mutex_;
-  std::span<SymbolSource* const> sources_;
-  DwarfSource* dwarf_ = nullptr;
+  std::optional<const Index*> index_;
+  Sources* sources_ = nullptr;
   SymbolNames* names_ = nullptr;
 };
 

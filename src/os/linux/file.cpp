@@ -11,23 +11,11 @@
 #include <cerrno>
 #include <charconv>
 
+#include "os/linux/terminated_path.h"
 #include "os/pages.h"
 
 namespace spoor::os {
 namespace {
-
-// A path with the terminating zero that system calls want.
-class TerminatedPath {
- public:
-  explicit TerminatedPath(std::string_view path) {
-    const size_t length = path.copy(text_, kMaxPath);  // One too long, for the kernel to refuse.
-    text_[length] = '\0';
-  }
-  const char* c_str() const { return text_; }
-
- private:
-  char text_[kMaxPath + 1];
-};
 
 Result<File> open_with(std::string_view path, int flags, mode_t mode = 0) {
   const TerminatedPath terminated(path);
@@ -39,16 +27,19 @@ Result<File> open_with(std::string_view path, int flags, mode_t mode = 0) {
   return File(descriptor);
 }
 
+uint64_t nanoseconds_in(const timespec& time) {
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+}
+
 FileInfo info_from(const struct stat& status) {
-  constexpr uint64_t kNanosecondsPerSecond = 1'000'000'000;
   return {.type = S_ISREG(status.st_mode)   ? FileType::kRegular
                   : S_ISDIR(status.st_mode) ? FileType::kDirectory
                                             : FileType::kOther,
           .size = static_cast<uint64_t>(status.st_size),
           .device = status.st_dev,
           .inode = status.st_ino,
-          .modified_ns = static_cast<uint64_t>(status.st_mtim.tv_sec) * kNanosecondsPerSecond +
-                         static_cast<uint64_t>(status.st_mtim.tv_nsec),
+          .modified_ns = nanoseconds_in(status.st_mtim),
+          .accessed_ns = nanoseconds_in(status.st_atim),
           .is_private = status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0};
 }
 

@@ -1,0 +1,78 @@
+// spoor index
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "support/json_writer.h"
+#include "symbols/indexing.h"
+
+namespace spoor::cli {
+namespace {
+
+class IndexCommand final : public Command {
+  void declare(Arguments& arguments) override {
+    arguments.list("FILE", files_, 1, "Programs, libraries or debug files");
+    common_.declare_output(arguments);
+    common_.declare_search(arguments);
+    arguments.examples("  spoor index build/server build/lib/*.so");
+  }
+
+  int run() override {
+    Session session(common_);
+    const std::string_view directory = session.required_cache_directory();
+    or_fail(IndexCache(session.arena(), directory).make_directory(), directory);
+    int status = kSuccess;
+    for (const std::string& file : files_) {
+      if (const Status indexed = index(session, file); !indexed) {
+        complain(Failure(file, indexed.error()).what());
+        status = kFailure;
+      }
+      session.flush();
+    }
+    return status;
+  }
+
+  // Each file has an arena of its own, so that a thousand take no more memory than the largest.
+  Status index(Session& session, const std::string& file) const {
+    Arena arena;
+    Finder finder(arena, session.warnings(), session.finder().options());
+    Binary& binary = *SPOOR_TRY(Binary::open(finder, file));
+    const IndexCache cache(arena, session.required_cache_directory());
+    const IndexKey key = SPOOR_TRY(IndexKey::of(binary));
+
+    SavedIndex saved;
+    if (const Index* old = SPOOR_TRY(cache.load(key)); old != nullptr && old->is_intact()) {
+      saved = {SPOOR_TRY(cache.path_of(key)), old->size()};
+    } else {
+      saved = or_fail(save_index(binary, cache, session.executor()),
+                      file + ": its index in " + std::string(session.required_cache_directory()));
+    }
+    if (saved.path.empty()) {
+      session.warnings().add(
+          file, ": not indexed, since its debug information is damaged or partly missing");
+    } else {
+      print(session.out(), file, saved, SPOOR_TRY(binary.debug_files())->dwarf != nullptr);
+    }
+    return {};
+  }
+
+  void print(TextWriter& out, std::string_view file, const SavedIndex& saved,
+             bool has_dwarf) const {
+    if (common_.json) {
+      JsonWriter json(out);
+      json.begin_object().field("file", file).field("index", saved.path).field("bytes", saved.size);
+      json.field("dwarf", has_dwarf).end_object();
+    } else {
+      out << Escaped{file} << ": " << ByteCount{saved.size} << " in " << Escaped{saved.path}
+          << (has_dwarf ? "" : " (names only: there is no debug information)");
+    }
+    out << '\n';
+  }
+
+  std::vector<std::string> files_;
+  CommonOptions common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_index_command() { return std::make_unique<IndexCommand>(); }
+
+}  // namespace spoor::cli

@@ -1,0 +1,19 @@
+// Which index belongs to a binary.
+//
+// The build id alone will not do: an index made from the symbol table must not hide a debug file
+// that arrives later. So the key also describes each file that answers would be read from now. It
+// does not depend on where they are, so it survives their being copied.
+#pragma once
+
+#include "binary/binary.h"
+
+namespace spoor {
+
+struct IndexKey {
+  static Result<IndexKey> of(Binary& binary);
+
+  std::string_view stem;  // The file's name in the cache, without its ending.
+  uint64_t value = 0;
+};
+
+}  // namespace spoor

@@ -1,0 +1,20 @@
+#include "symbols/indexing.h"
+
+#include "symbols/index_builder.h"
+#include "symbols/sources.h"
+
+namespace spoor {
+
+Result<SavedIndex> save_index(Binary& binary, const IndexCache& cache, const Executor& executor) {
+  const IndexKey key = SPOOR_TRY(IndexKey::of(binary));
+  // New sources, since used ones would not repeat their warnings.
+  const Warnings& warnings = binary.finder().warnings();
+  const size_t warnings_before = warnings.raised();
+  Arena scratch;
+  const Bytes index =
+      SPOOR_TRY(build_index(scratch, *SPOOR_TRY(Sources::open(binary, executor)), key.value));
+  if (warnings.raised() != warnings_before) return SavedIndex();
+  return SavedIndex{SPOOR_TRY(cache.save(key, index)), index.size()};
+}
+
+}  // namespace spoor
