@@ -15,6 +15,16 @@ std::string describe(std::string_view subject, const Error& error) {
       concat(arena, subject, subject.empty() ? "" : ": ", error).value_or(error.message));
 }
 
+// CLI11 would take a word such as "[a,b]" for a list of its own, so it does not get to see one.
+void hide_brackets(CLI::App& app, std::vector<std::string>& words) {
+  for (std::string& word : words) {
+    if (word.ends_with(']')) word.push_back('\0');
+  }
+  for (CLI::Option* option : app.get_options()) {
+    option->transform([](const std::string& word) { return word.substr(0, word.find('\0')); });
+  }
+}
+
 }  // namespace
 
 Failure::Failure(std::string_view subject, const Error& error)
@@ -43,17 +53,9 @@ void Arguments::required(const char* name, std::string& target, const char* help
   app_.add_option(name, target, help)->type_name("")->required();
 }
 
-// Through a callback, since CLI11 would take a word such as "[a,b]" for a list of its own.
 void Arguments::list(const char* name, std::vector<std::string>& target, size_t least,
                      const char* help) {
-  const auto keep = [&target](const std::vector<std::string>& words) {
-    target = words;
-    return true;
-  };
-  app_.add_option(name, keep, help)
-      ->expected(1, -1)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->required(least > 0);
+  app_.add_option(name, target, help)->type_name("")->required(least > 0);
 }
 
 void Arguments::command_line(const char* name, std::vector<std::string>& target, const char* help) {
@@ -68,6 +70,7 @@ int parse_and_run(Command& command, const std::string& name, const char* summary
   CLI::App app(summary, "spoor " + name);
   Arguments arguments(app);
   command.declare(arguments);
+  hide_brackets(app, words);
   try {
     std::reverse(words.begin(), words.end());
     app.parse(words);
