@@ -1,11 +1,13 @@
 # The engine: all that a signal handler may reach. Each folder adds its own sources.
 add_library(spoor_engine STATIC)
 target_include_directories(spoor_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_options(spoor_engine PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
+target_compile_options(spoor_engine PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt)
 
-foreach(folder os support codec object dwarf binary target unwind symbols)
+foreach(folder os support codec object dwarf binary target unwind symbols report crash)
   add_subdirectory(${folder})
 endforeach()
+
+add_subdirectory(api)
 
 if(SPOOR_BUILD_COMMAND)
   add_subdirectory(cli)

@@ -11,9 +11,11 @@ add_executable(spoor_command
   name_cache.cpp
   option_table.cpp
   ordered_output.cpp
+  preload.cpp
   progress_line.cpp
   resolve.cpp
   resolve_addresses.cpp
+  run.cpp
   session.cpp
   thread_pool.cpp
   typed_address.cpp
@@ -21,4 +23,6 @@ add_executable(spoor_command
 set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)
 target_compile_definitions(spoor_command PRIVATE SPOOR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spoor_command PRIVATE spoor_engine CLI11::CLI11 Threads::Threads)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(SOURCE preload.cpp PROPERTY COMPILE_DEFINITIONS SPOOR_LIBRARIES_FROM_PROGRAM="${libraries}")
 install(TARGETS spoor_command)

@@ -13,6 +13,7 @@ namespace spoor::cli {
 std::unique_ptr<Command> make_cache_command();
 std::unique_ptr<Command> make_index_command();
 std::unique_ptr<Command> make_resolve_command();
+std::unique_ptr<Command> make_run_command();
 
 int addr2line(const std::vector<std::string>& words);
 

@@ -5,7 +5,8 @@
 #include "cli/name_cache.h"
 #include "cli/ordered_output.h"
 #include "cli/typed_address.h"
-#include "support/json_writer.h"
+#include "report/json.h"
+#include "report/naming.h"
 #include "symbols/names.h"
 
 namespace spoor::cli {
@@ -127,14 +128,10 @@ class AddressResolver {
     json.begin_object().field("offset", Hex{shown_[item]}).key("frames").begin_array();
     const std::span<const Frame> frames = frames_of(answer);
     for (const Frame& frame : frames) {
-      const std::string_view name = names_.demangled(name_to_show(*frame.function));
-      const bool is_inlined = &frame != &frames.back();
-      json.begin_object();
-      if (!name.empty()) json.field("function", name);
-      if (!frame.location.file.empty()) json.field("file", frame.location.file);
-      if (frame.location.line != 0) json.field("line", frame.location.line);
-      if (frame.location.column != 0) json.field("column", frame.location.column);
-      json.field("inlined", is_inlined);
+      ReportFrame described{.offset = addresses_[item]};
+      describe_call(described, answer, frame, names_.demangled(name_to_show(*frame.function)));
+      if (described.function.empty()) described.unnamed_because = unnamed_because(addresses_[item]);
+      write_source_fields(json.begin_object(), described);
       json.end_object();
     }
     json.end_array().end_object();

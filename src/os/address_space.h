@@ -18,6 +18,8 @@ constexpr uintptr_t kLeastPageSize = 4096;
 bool is_readable(uintptr_t address);
 // The same for each page of a range.
 bool is_readable(uintptr_t address, size_t size);
+// The first few thousand characters of a C string. Empty if the pointer is bad.
+std::string_view readable_string(const char* text);
 
 template <class T = uint8_t>
 const T* pointer_to(uint64_t address) {

@@ -64,6 +64,16 @@ bool is_readable(uintptr_t address, size_t size) {
   return true;
 }
 
+std::string_view readable_string(const char* text) {
+  size_t length = 0;
+  for (; length < kMaxPath; ++length) {
+    const uintptr_t next = address_of(text) + length;
+    if ((length == 0 || next % kLeastPageSize == 0) && !is_readable(next)) return {};
+    if (text[length] == '\0') break;
+  }
+  return {text, length};
+}
+
 Status for_each_mapping_in(std::string_view path, FunctionRef<Status(const Mapping&)> visit) {
   const File file = SPOOR_TRY(File::open(path));
   char buffer[kMaxPath + 256];

@@ -41,15 +41,6 @@ bool can_read(const T* object) {
   return address_of(object) % alignof(T) == 0 && is_readable(address_of(object), sizeof(T));
 }
 
-std::string_view string_if_readable(const char* text) {
-  for (size_t length = 0; length < kMaxPath; ++length) {
-    const uintptr_t next = address_of(text) + length;
-    if ((length == 0 || next % kLeastPageSize == 0) && !is_readable(next)) break;
-    if (text[length] == '\0') return {text, length};
-  }
-  return {};
-}
-
 bool is_header(uintptr_t address) {
   return is_readable(address) && std::memcmp(pointer_to(address), ELFMAG, SELFMAG) == 0;
 }
@@ -83,7 +74,7 @@ std::optional<LoadedImage> program_image() {
   const uintptr_t header = header_below(getauxval(AT_PHDR));
   if (header == 0) return std::nullopt;
   return image_from(Kind::kProgram, header,
-                    string_if_readable(pointer_to<char>(getauxval(AT_EXECFN))));
+                    readable_string(pointer_to<char>(getauxval(AT_EXECFN))));
 }
 
 // A program that names _r_debug itself has a stale copy of it, so its DT_DEBUG entry comes first.
@@ -107,7 +98,7 @@ const r_debug* next_namespace(const r_debug& interface) {
 
 Status for_each_library(const link_map* map, FunctionRef<Status(const LoadedImage&)> visit) {
   for (size_t count = 0; count < kMaxImages && can_read(map); ++count, map = map->l_next) {
-    const std::string_view name = string_if_readable(map->l_name);
+    const std::string_view name = readable_string(map->l_name);
     if (name.empty()) continue;  // The program.
     // Nearly every library is linked at address zero.
     const uintptr_t header =

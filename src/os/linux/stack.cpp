@@ -21,19 +21,25 @@ Status call_on_new_stack(size_t size, FunctionRef<void()> work) {
   uint8_t* pages = map_pages(guard + size);
   if (pages == nullptr) return Error::out_of_memory();
   mprotect(pages, guard, PROT_NONE);
+  call_on_stack({pages + guard, size}, work);
+  unmap_pages(pages, guard + size);
+  return {};
+}
 
-  ucontext_t caller;
-  ucontext_t callee;
+void call_on_stack(std::span<uint8_t> stack, FunctionRef<void()> work) {
+  struct Contexts {
+    ucontext_t caller;
+    ucontext_t callee;
+  };
+  const size_t size = stack.size() - align_up(sizeof(Contexts), 64);
+  auto& [caller, callee] = *new (stack.data() + size) Contexts;
   getcontext(&callee);
-  callee.uc_stack = {.ss_sp = pages + guard, .ss_flags = 0, .ss_size = size};
+  callee.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = size};
   callee.uc_link = &caller;
   const uint64_t address = reinterpret_cast<uintptr_t>(&work);
   makecontext(&callee, reinterpret_cast<void (*)()>(enter), 2, static_cast<unsigned>(address >> 32),
               static_cast<unsigned>(address));
   swapcontext(&caller, &callee);
-
-  unmap_pages(pages, guard + size);
-  return {};
 }
 
 }  // namespace spoor::os

@@ -1,0 +1,75 @@
+# How the libraries are made from the engine, and installed with what finds them.
+
+include(CMakePackageConfigHelpers)
+
+# For code that ends up in other people's programs. Without a PLT, no first call from a signal
+# handler has to go through the loader.
+function(spoor_compile_as_engine target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt)
+endfunction()
+
+# Makes `target` known as libFILE and as spoor::TARGET, in this build and once installed.
+function(spoor_publish target)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" "FILE;TARGET" "")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${_FILE} EXPORT_NAME ${_TARGET})
+  add_library(spoor::${_TARGET} ALIAS ${target})
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS ${target} EXPORT spoor)
+endfunction()
+
+# A shared library of SOURCES and what they need of the engine. It exports EXPORTS alone, needs no
+# C++ runtime, and stays loaded, since signal handlers and threads may point into it.
+function(spoor_shared_library target)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" "FILE;TARGET" "SOURCES;EXPORTS")
+  add_library(${target} SHARED ${_SOURCES} ${PROJECT_SOURCE_DIR}/src/os/linux/hooks/no_exceptions.cpp)
+  spoor_compile_as_engine(${target})
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:spoor_engine>)
+
+  # The versions have no name: a hook must match whichever version a program asks the C library for.
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @_EXPORTS@; local: *; };\n" @ONLY)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:--version-script=${script},--as-needed,-z,now,-z,nodelete)
+  if(NOT SPOOR_SANITIZERS)
+    target_link_options(${target} PRIVATE LINKER:-z,defs)
+  endif()
+  spoor_publish(${target} FILE ${_FILE} TARGET ${_TARGET})
+endfunction()
+
+# libspoor.a must serve wholly static programs, and ISA-L is packaged only as a shared library.
+set(spoor_archive_objects $<TARGET_OBJECTS:spoor_engine>)
+set(spoor_archive_libraries ${spoor_codec_libraries})
+find_package(ZLIB QUIET)
+if(spoor_inflater STREQUAL isal AND ZLIB_FOUND)
+  add_library(spoor_zlib_inflater OBJECT ${PROJECT_SOURCE_DIR}/src/codec/inflater_zlib.cpp)
+  spoor_compile_as_engine(spoor_zlib_inflater)
+  target_link_libraries(spoor_zlib_inflater PRIVATE ZLIB::ZLIB)
+  set(spoor_archive_objects $<FILTER:${spoor_archive_objects},EXCLUDE,inflater_isal>
+                            $<TARGET_OBJECTS:spoor_zlib_inflater>)
+  list(TRANSFORM spoor_archive_libraries REPLACE ".*/libisal\\..*" z)
+endif()
+# By name, so that the program's own link chooses between their static and shared forms.
+list(TRANSFORM spoor_archive_libraries REPLACE ".*/lib([^/.]+)\\.[^/]*$" "\\1")
+list(APPEND spoor_archive_libraries stdc++ pthread ${CMAKE_DL_LIBS})
+set(spoor_archive_options -Wl,--wrap=pthread_create,--undefined=__wrap_pthread_create)
+set(spoor_throw_options -Wl,--wrap=__cxa_throw,--undefined=__wrap___cxa_throw)
+
+function(spoor_install_package_files)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/spoor)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/spoor TYPE INCLUDE)
+  install(EXPORT spoor NAMESPACE spoor:: FILE spoor-config.cmake DESTINATION ${package_dir})
+  write_basic_package_version_file(spoor-config-version.cmake COMPATIBILITY SameMajorVersion)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spoor-config-version.cmake DESTINATION ${package_dir})
+
+  list(TRANSFORM spoor_archive_libraries PREPEND -l OUTPUT_VARIABLE private_libraries)
+  list(JOIN private_libraries " " private_libraries)
+  file(RELATIVE_PATH up_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+  string(REGEX REPLACE "/$" "" up_to_prefix ${up_to_prefix})
+  foreach(name spoor spoor-throw)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/${name}.pc.in ${name}.pc @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  endforeach()
+endfunction()

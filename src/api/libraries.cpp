@@ -1,0 +1,57 @@
+#include "api/libraries.h"
+
+#include <atomic>
+
+#include "support/hash.h"
+#include "support/lasting.h"
+#include "target/this_process.h"
+
+namespace spoor::api {
+namespace {
+
+std::atomic<const spoor_libraries*> newest{nullptr};
+
+// Each note has an arena to itself, since a signal handler may not wait for a shared one.
+Result<const spoor_libraries*> make_note(const os::LoadedImage& image, uint64_t key,
+                                         const spoor_libraries* rest) {
+  Lasting<Arena> arena;
+  const Module module = SPOOR_TRY(module_of(*arena, image));
+  spoor_libraries* note =
+      SPOOR_TRY(arena->make<spoor_libraries>(spoor_libraries{module, key, rest, newest.load()}));
+  while (!newest.compare_exchange_weak(note->older, note)) {
+  }
+  return note;
+}
+
+const spoor_libraries* with(const spoor_libraries* set, const os::LoadedImage& image) {
+  const uint64_t key = key_of(image);
+  for (const spoor_libraries* note = newest.load(); note != nullptr; note = note->older) {
+    if (note->key == key && note->rest == set) return note;
+  }
+  return make_note(image, key, set).value_or(set);
+}
+
+}  // namespace
+
+uint64_t key_of(const os::LoadedImage& image) { return mix(hash_of(image.name), image.bias); }
+
+const spoor_libraries* find_noted(const spoor_libraries* libraries, RuntimeAddress address) {
+  for (; libraries != nullptr; libraries = libraries->rest) {
+    if (libraries->module.range.contains(address.value)) return libraries;
+  }
+  return nullptr;
+}
+
+}  // namespace spoor::api
+
+const spoor_libraries* spoor_note_libraries(const uintptr_t* addresses, size_t count) {
+  using namespace spoor;
+  const spoor_libraries* set = nullptr;
+  for (const uintptr_t address : std::span(addresses, count)) {
+    const RuntimeAddress call = ReturnAddress{address}.call_site();
+    if (api::find_noted(set, call) != nullptr) continue;
+    const std::optional<os::LoadedImage> image = os::image_at(static_cast<uintptr_t>(call.value));
+    if (image && !os::is_permanent(*image)) set = api::with(set, *image);
+  }
+  return set;
+}

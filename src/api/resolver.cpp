@@ -1,0 +1,150 @@
+#include "api/frames.h"
+#include "api/handle.h"
+#include "api/libraries.h"
+#include "api/status.h"
+#include "codec/demangle.h"
+#include "os/stack.h"
+#include "report/assembler.h"
+#include "report/settings.h"
+#include "target/module_binaries.h"
+#include "target/this_process.h"
+
+namespace spoor::api {
+namespace {
+
+class Resolver {
+ public:
+  Status set_up(const spoor_resolver_options& options) {
+    Vector<std::string_view> folders(arena_);
+    for (const char* folder : std::span(options.debug_dirs, options.debug_dir_count)) {
+      SPOOR_TRY(folders.push(SPOOR_TRY(arena_.copy(folder))));
+    }
+    SPOOR_TRY(folders.append(SPOOR_TRY(debug_dirs_from_environment(arena_))));
+    finder_ = SPOOR_TRY(
+        arena_.make<Finder>(arena_, warnings_, SearchOptions{.debug_dirs = folders.span()}));
+    options_.cache_directory = SPOOR_TRY(arena_.copy(SPOOR_TRY(default_cache_directory(arena_))));
+    if (options.file == nullptr) return {};
+
+    Binary& binary = *SPOOR_TRY(Binary::open(*finder_, options.file));
+    file_ = Module{.path = binary.file().path(), .build_id = binary.object().build_id};
+    SPOOR_TRY(symbolizers_.insert(&*file_, SPOOR_TRY(Symbolizer::create(binary, options_))));
+    return {};
+  }
+
+  Status resolve(std::span<const uintptr_t> addresses, const spoor_libraries* libraries,
+                 spoor_frames& frames) {
+    const os::Lock lock(mutex_);
+    scratch_.reset();
+    ReportAssembler assembler(scratch_);
+    ReportThread thread{.stack = SPOOR_TRY(raw_stack(assembler, addresses, libraries))};
+    const Report raw{.threads = {&thread, 1}, .modules = assembler.modules()};
+    Report report = SPOOR_TRY(name_frames(
+        scratch_, raw, [&](size_t module) { return symbolizer_for(assembler.source_of(module)); }));
+    report.warnings = warnings_.messages();
+    return frames.adopt(report);
+  }
+
+ private:
+  Result<ReportStack> raw_stack(ReportAssembler& assembler, std::span<const uintptr_t> addresses,
+                                const spoor_libraries* libraries) {
+    const std::span<RawFrame> frames = SPOOR_TRY(scratch_.array<RawFrame>(addresses.size()));
+    for (size_t index = 0; index < frames.size(); ++index) {
+      frames[index] = {.address = addresses[index],
+                       .kind = file_ ? AddressKind::kInstruction : AddressKind::kReturn};
+    }
+    Status found;
+    ReportStack stack = SPOOR_TRY(assembler.stack_of({frames}, [&](RuntimeAddress address) {
+      const Result<const Module*> module = module_at(address, libraries);
+      if (!module && module.error().is_out_of_memory()) found = module.error();
+      return module.value_or(nullptr);
+    }));
+    SPOOR_TRY(found);
+    // Bare addresses do not tell how they were found, or why there are no more.
+    for (ReportFrame& frame : stack.frames) frame.unwound_by = {};
+    stack.end = {};
+    return stack;
+  }
+
+  Result<const Module*> module_at(RuntimeAddress address, const spoor_libraries* libraries) {
+    if (file_) return &*file_;
+    const auto image = os::image_at(static_cast<uintptr_t>(address.value));
+    const spoor_libraries* noted = find_noted(libraries, address);
+    if (noted == nullptr && !image) return nullptr;
+
+    // One library may be in many notes, and still be loaded. It is opened once all the same.
+    const uint64_t key = noted != nullptr ? noted->key : key_of(*image);
+    if (const Module* const* known = modules_.find(key)) return *known;
+    const bool is_loaded = image && key == key_of(*image);
+    const Module* module =
+        is_loaded ? SPOOR_TRY(arena_.make<Module>(SPOOR_TRY(module_of(arena_, *image))))
+                  : &noted->module;
+    return *SPOOR_TRY(modules_.insert(key, module)).value;
+  }
+
+  Result<Symbolizer*> symbolizer_for(const Module& module) {
+    if (Symbolizer* const* known = symbolizers_.find(&module)) return *known;
+    Symbolizer* symbolizer =
+        SPOOR_TRY(Symbolizer::create(*SPOOR_TRY(open_binary(*finder_, module)), options_));
+    return *SPOOR_TRY(symbolizers_.insert(&module, symbolizer)).value;
+  }
+
+  os::Mutex mutex_;
+  Arena arena_;
+  Arena scratch_;
+  Warnings warnings_{arena_};
+  Finder* finder_ = nullptr;
+  SymbolizerOptions options_;
+  std::optional<Module> file_;
+  HashMap<uint64_t, const Module*> modules_{arena_};
+  HashMap<const Module*, Symbolizer*> symbolizers_{arena_};
+};
+
+// The caller may be on a small thread or a fiber, and demangling recurses deeply.
+Status call_with_room(FunctionRef<Status()> work) {
+  Status status;
+  SPOOR_TRY(os::call_on_new_stack(2 * kDemangleStack, [&] { status = work(); }));
+  return status;
+}
+
+bool is_valid(const spoor_resolver_options& options) {
+  if (options.debug_dirs == nullptr) return options.debug_dir_count == 0;
+  const char* const* end = options.debug_dirs + options.debug_dir_count;
+  return std::find(options.debug_dirs, end, nullptr) == end;
+}
+
+}  // namespace
+}  // namespace spoor::api
+
+using namespace spoor::api;
+
+struct spoor_resolver : Resolver {};
+
+spoor_status spoor_resolver_create(const spoor_resolver_options* options,
+                                   spoor_resolver** resolver) {
+  if (resolver == nullptr) return SPOOR_INVALID_ARGUMENT;
+  *resolver = nullptr;
+  const std::optional<spoor_resolver_options> given = read_options(options);
+  if (!given || !is_valid(*given)) return SPOOR_INVALID_ARGUMENT;
+  Handle<spoor_resolver> made = make_handle<spoor_resolver>();
+  if (!made) return SPOOR_OUT_OF_MEMORY;
+  const spoor::Status status = made->set_up(*given);
+  if (status) *resolver = made.release();
+  made.reset();  // Before errno is set.
+  return status_of(status);
+}
+
+void spoor_resolver_free(spoor_resolver* resolver) { destroy(resolver); }
+
+spoor_status spoor_resolve(spoor_resolver* resolver, const uintptr_t* addresses, size_t count,
+                           const spoor_libraries* libraries, spoor_frames** frames) {
+  if (frames == nullptr) return SPOOR_INVALID_ARGUMENT;
+  *frames = nullptr;
+  if (resolver == nullptr || (addresses == nullptr && count > 0)) return SPOOR_INVALID_ARGUMENT;
+  Handle<spoor_frames> made = make_handle<spoor_frames>();
+  if (!made) return SPOOR_OUT_OF_MEMORY;
+  const spoor::Status status = call_with_room([&] {
+    return resolver->resolve({addresses, count}, libraries, *made);
+  });
+  if (status) *frames = made.release();
+  return status_of(status);
+}

@@ -1,0 +1,109 @@
+#include "cli/preload.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+
+#include "arch/architecture.h"
+#include "binary/binary_file.h"
+#include "os/environment.h"
+
+namespace spoor::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path library_folder() {
+  char buffer[os::kMaxPath];
+  const fs::path program(or_fail(os::own_program(buffer)));
+  const fs::path installed =
+      (program.parent_path() / SPOOR_LIBRARIES_FROM_PROGRAM).lexically_normal();
+  return fs::is_directory(installed) ? installed : program.parent_path().parent_path() / "lib";
+}
+
+// "NAME=OURS:THEIRS"
+std::string prepended(const char* name, const std::string& ours) {
+  const std::string theirs(os::environment_variable(name));
+  return name + ("=" + ours) + (theirs.empty() ? "" : ":" + theirs);
+}
+
+std::vector<std::string> settings_to_preload(const std::string& library) {
+  const fs::path folder = library_folder();
+  const std::string path = folder / library;
+  or_fail(os::info_of(path), path);
+  if (path.find(':') != std::string::npos) {
+    throw Failure(path + ": cannot be preloaded from a path with a colon in it");
+  }
+  // AddressSanitizer otherwise refuses to start unless it is the first library.
+  std::vector<std::string> settings = {prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  const bool has_space = path.find(' ') != std::string::npos;  // LD_PRELOAD would split it there.
+  settings.push_back(prepended("LD_PRELOAD", has_space ? library : path));
+  if (has_space) settings.push_back(prepended("LD_LIBRARY_PATH", folder));
+  return settings;
+}
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers(strings.size());
+  std::transform(strings.begin(), strings.end(), pointers.begin(),
+                 std::mem_fn(&std::string::c_str));
+  return pointers;
+}
+
+fs::path find_on_path(const std::string& program) {
+  std::string_view folders = os::environment_variable("PATH");
+  while (program.find('/') == std::string::npos && !folders.empty()) {
+    const std::string_view folder = folders.substr(0, folders.find(':'));
+    folders.remove_prefix(std::min(folder.size() + 1, folders.size()));
+    if (os::info_of((fs::path(folder) / program).native())) return fs::path(folder) / program;
+  }
+  return program;
+}
+
+}  // namespace
+
+void PreloadedRun::declare(Arguments& arguments) {
+  arguments.flag("--json", json, "Report in JSON, one object a line");
+  arguments.option("-o,--output", "FILE", output, "Append reports to FILE, not standard error");
+  arguments.option("--debug-dir", "DIR", debug_dirs,
+                   "Look for debug files in DIR too, by build id, whatever their names");
+  arguments.command_line("PROGRAM", words, "The program and its arguments");
+}
+
+os::Ending PreloadedRun::run(const std::string& library) const {
+  std::vector<std::string> settings = settings_to_preload(library);
+  if (json) settings.emplace_back("SPOOR_FORMAT=json");
+  if (!output.empty()) {
+    or_fail(os::File::open_to_append(output), output);  // Better to know now than after a crash.
+    settings.push_back("SPOOR_OUTPUT=" + fs::absolute(output).string());
+  }
+  std::string folders;
+  for (const std::string& folder : debug_dirs) {
+    or_fail(os::info_of(folder), folder);
+    folders += (folders.empty() ? "" : ":") + fs::absolute(folder).string();
+  }
+  if (!folders.empty()) settings.push_back(prepended("SPOOR_DEBUG_DIRS", folders));
+
+  std::vector<const char*> arguments = pointers_to(words);
+  arguments.push_back(nullptr);
+  return or_fail(os::launch(arguments.data(), pointers_to(settings)), words.front());
+}
+
+std::string PreloadedRun::why_not_preloaded() const {
+  const fs::path path = find_on_path(words.front());
+  Arena arena;
+  const Result<BinaryFile*> file = BinaryFile::open(arena, path.native());
+  if (!file) return {};
+  const ObjectFile& object = (*file)->object();
+  if (object.machine != kHost.machine)
+    return "is built for " + std::string(name_of(object.machine));
+  constexpr uint32_t kInterpreterSegment = 3;
+  const auto names_loader = [](const Segment& each) { return each.type == kInterpreterSegment; };
+  const bool is_loader = path.filename().string().starts_with("ld-");
+  if (!is_loader && std::none_of(object.segments.begin(), object.segments.end(), names_loader)) {
+    return "is linked statically";
+  }
+  const fs::perms privileges = fs::perms::set_uid | fs::perms::set_gid;
+  return (fs::status(path).permissions() & privileges) != fs::perms::none ? "is set-uid" : "";
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,28 @@
+// Running a program with one of our libraries preloaded, as `run` and `leaks` do.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "os/launch.h"
+
+namespace spoor::cli {
+
+struct PreloadedRun {
+  // --json, --output, --debug-dir and the program's command line.
+  void declare(Arguments& arguments);
+
+  // `library` is a file name, such as "libspoor-crash.so". End with os::imitate() of the result.
+  os::Ending run(const std::string& library) const;
+
+  // Why the loader would have ignored the library, such as "is linked statically". Or empty.
+  std::string why_not_preloaded() const;
+
+  bool json = false;
+  std::string output;
+  std::vector<std::string> debug_dirs;
+  std::vector<std::string> words;
+};
+
+}  // namespace spoor::cli

@@ -1,0 +1,5 @@
+target_sources(spoor_engine PRIVATE
+  exception.cpp
+  handler.cpp
+  snapshot.cpp
+)

@@ -1,0 +1,119 @@
+#include "crash/snapshot.h"
+
+#include "os/self.h"
+#include "target/this_process.h"
+
+namespace spoor {
+namespace {
+
+using Access = os::Fault::Access;
+
+std::string_view word_for(Access access) {
+  switch (access) {
+    case Access::kRead: return ReportSignal::kRead;
+    case Access::kWrite: return ReportSignal::kWrite;
+    case Access::kExecute: return ReportSignal::kExecute;
+    case Access::kUnknown: break;
+  }
+  return {};
+}
+
+}  // namespace
+
+Snapshot::Snapshot(Arena& arena, Finder& finder, const os::Fault& fault)
+    : arena_(arena), finder_(finder), fault_(fault), assembler_(arena) {
+  innermost_.address = {registers_of(fault.context).pc};
+  crashed_ = {.id = os::this_thread_id(),
+              .name = os::this_thread_name(thread_name_),
+              .has_crashed = true,
+              .stack = {{&innermost_, 1}, "it could not be unwound"}};
+  report_.kind = Report::kCrash;
+  report_.process = {.id = os::this_process_id(), .machine = name_of(kHost.machine)};
+  report_.time = os::seconds_since_epoch();
+  report_.threads = {&crashed_, 1};
+  describe_signal();
+}
+
+void Snapshot::describe_signal() {
+  report_.signal = {.number = fault_.signal,
+                    .name = fault_.name,
+                    .code = fault_.code,
+                    .address = fault_.address,
+                    .access = word_for(fault_.access),
+                    .is_stack_overflow = fault_.is_stack_overflow,
+                    .sender = fault_.sender};
+  if (fault_.sender && fault_.sender != os::this_process_id()) {
+    report_.signal->sender_name = os::process_name(*fault_.sender, sender_name_);
+  }
+}
+
+Status Snapshot::take() {
+  // Parking comes first, so that no library is unloaded while the modules are read.
+  Vector<os::ParkedThread> others(arena_);
+  const Status listed = list_other_threads(others);
+  SPOOR_TRY(add_modules());
+
+  LocalMemory memory;
+  ModuleBinaries binaries(finder_, map_);
+  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
+  SPOOR_TRY(unwind(unwinder, fault_.context, crashed_));
+  if (fault_.is_abort) SPOOR_TRY(add_abort_message());
+  SPOOR_TRY(add_other_threads(unwinder, others.span()));
+  return listed;
+}
+
+Status Snapshot::list_other_threads(Vector<os::ParkedThread>& threads) {
+  const os::Parking parking =
+      SPOOR_TRY(os::park_other_threads([&](os::ParkedThread thread) -> Status {
+        thread.name = SPOOR_TRY(arena_.copy(thread.name));
+        return threads.push(thread);
+      }));
+  if (parking.knows_all_threads) return {};
+  constexpr std::string_view kWarning = "without /proc, threads that block signals are not listed";
+  return add_warnings(arena_, report_, {&kWarning, 1});
+}
+
+Status Snapshot::add_modules() {
+  map_ = SPOOR_TRY(modules_of_this_process(arena_));
+  SPOOR_TRY(assembler_.add_modules(map_));
+  report_.modules = assembler_.modules();
+  if (!map_.modules().empty()) report_.process->program = map_.modules().front().path;
+  if (const Module* module = map_.find(innermost_.address)) {
+    innermost_.offset = module->bias.to_file(innermost_.address);
+    innermost_.module = map_.index_of(*module);
+  }
+  return {};
+}
+
+Status Snapshot::add_other_threads(Unwinder& unwinder, std::span<const os::ParkedThread> threads) {
+  const std::span<ReportThread> all = SPOOR_TRY(arena_.array<ReportThread>(1 + threads.size()));
+  all[0] = crashed_;
+  for (size_t index = 0; index < threads.size(); ++index) {
+    const os::ParkedThread& parked = threads[index];
+    ReportThread& thread = all[1 + index];
+    thread = {.id = parked.id,
+              .name = parked.name,
+              .is_stopped = parked.context != nullptr,
+              .stack = {.end = parked.why_running}};
+    if (thread.is_stopped) SPOOR_TRY(unwind(unwinder, parked.context, thread));
+    report_.threads = all.first(2 + index);
+  }
+  return {};
+}
+
+Status Snapshot::unwind(Unwinder& unwinder, const void* context, ReportThread& thread) {
+  const Registers registers = registers_of(context);
+  thread.registers = SPOOR_TRY(assembler_.registers_of(registers, kHost));
+  thread.stack =
+      SPOOR_TRY(assembler_.stack_of(SPOOR_TRY(unwinder.unwind(registers, arena_)), map_));
+  return {};
+}
+
+Status Snapshot::add_abort_message() {
+  std::string_view message = os::readable_string(os::abort_message());
+  while (message.ends_with('\n')) message.remove_suffix(1);
+  report_.abort_message = SPOOR_TRY(arena_.copy(message));
+  return {};
+}
+
+}  // namespace spoor

@@ -1,0 +1,45 @@
+// The raw report of a crash in this process: the signal, the modules and every thread's stack.
+#pragma once
+
+#include "os/fault.h"
+#include "os/parking.h"
+#include "report/assembler.h"
+#include "unwind/unwinder.h"
+
+namespace spoor {
+
+class Snapshot {
+ public:
+  // Needs no memory, and already gives a report: the signal, and where it struck.
+  Snapshot(Arena& arena, Finder& finder, const os::Fault& fault);
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+
+  // Parks the other threads and fills in the report, the most useful parts first. The report is
+  // sound at every moment, so this may fail or be abandoned at any.
+  Status take();
+
+  Report& report() { return report_; }
+  const ReportAssembler& assembler() const { return assembler_; }
+
+ private:
+  void describe_signal();
+  Status list_other_threads(Vector<os::ParkedThread>& threads);
+  Status add_modules();
+  Status add_other_threads(Unwinder& unwinder, std::span<const os::ParkedThread> threads);
+  Status unwind(Unwinder& unwinder, const void* context, ReportThread& thread);
+  Status add_abort_message();
+
+  Arena& arena_;
+  Finder& finder_;
+  const os::Fault& fault_;
+  ReportAssembler assembler_;
+  ModuleMap map_;
+  Report report_;
+  ReportThread crashed_;
+  ReportFrame innermost_;
+  char thread_name_[16] = {};
+  char sender_name_[16] = {};
+};
+
+}  // namespace spoor

@@ -1,0 +1,44 @@
+// Catches crashes, and lets them take their course once they are reported.
+//
+// One thread is elected to report, on a stack set aside for that; others that crash meanwhile
+// wait. Then the process ends by the original signal at the original instruction, so its core is
+// the one it would have had. A handler that was there earlier runs after the report, or before it
+// if it looks like that of a runtime, to which faults are everyday business.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "base/result.h"
+
+namespace spoor::os {
+
+struct Fault {
+  enum class Access : uint8_t { kUnknown, kRead, kWrite, kExecute };
+
+  int signal = 0;
+  std::string_view name;  // SIGSEGV
+  std::string_view code;  // SEGV_MAPERR
+  std::optional<uint64_t> address;
+  Access access = Access::kUnknown;
+  bool is_stack_overflow = false;
+  bool is_abort = false;
+  std::optional<uint64_t> sender;  // The process that sent the signal, if one did.
+  const void* context = nullptr;   // The thread's ucontext_t.
+};
+
+// `report` may leave the other threads parked. They are resumed if the process is to live on.
+Status catch_faults(void (*report)(const Fault&));
+
+enum class Outcome : uint8_t { kFinished, kFaulted, kTimedOut };
+
+// For use within `report`: runs `work`, and abandons it on the spot if it faults or takes too long.
+// No destructor runs then, and the locks it held stay held.
+Outcome run_guarded(uint32_t milliseconds, FunctionRef<void()> work);
+
+// What the C library last said on its way to abort(), or null.
+const char* abort_message();
+
+}  // namespace spoor::os

@@ -1,0 +1,271 @@
+#include "os/parking.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+
+#include "os/linux/futex.h"
+#include "os/linux/proc_file.h"
+#include "os/pages.h"
+#include "os/self.h"
+
+namespace spoor::os {
+namespace {
+
+constexpr std::string_view kTasks = "/proc/self/task";
+// How long to wait since the last arrival. A thread may block signals for just a moment, and one
+// that does not block them may have to wait for a processor.
+constexpr uint64_t kPatienceWithBlockedMs = 30;
+constexpr uint64_t kPatienceMs = 1000;
+constexpr uint32_t kPollMs = 2;
+
+// A parked thread's entry, on its own stack.
+struct Arrival {
+  ParkedThread thread;
+  Arrival* next = nullptr;
+};
+
+// A thread that was sent the signal.
+struct Summons {
+  uint64_t id = 0;
+  const Arrival* arrival = nullptr;
+};
+
+std::atomic<uint32_t> parking_process{0};  // Not a flag, since a forked child inherits it.
+std::atomic<uint32_t> threads_inside{0};
+std::atomic<uint32_t> arrival_count{0};
+std::atomic<Arrival*> arrivals{nullptr};
+int park_signal = 0;
+
+void on_park_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  const int saved_errno = errno;
+  park_if_asked(context);
+  errno = saved_errno;
+}
+
+// From the top down, as programs count from the bottom up. qemu and valgrind keep the last few.
+Status claim_signal() {
+  for (int signal = SIGRTMAX - 4; signal >= SIGRTMIN; --signal) {
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_sigaction = on_park_signal;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigfillset(&action.sa_mask);
+    if (sigaction(signal, &action, nullptr) != 0) continue;
+    park_signal = signal;
+    return {};
+  }
+  return Error::of("no real-time signal is free");
+}
+
+uint64_t now_ms() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1000 + static_cast<uint64_t>(now.tv_nsec) / 1'000'000;
+}
+
+bool send_to(uint64_t thread, int signal) {
+  return syscall(SYS_tgkill, getpid(), static_cast<pid_t>(thread), signal) == 0;
+}
+
+enum class Absence : uint8_t { kGone, kBlocksSignal, kLate };
+
+Absence absence_of(uint64_t thread) {
+  char buffer[4 * kKiB];
+  const std::string_view status = read_proc_file(kTasks, thread, "status", buffer);
+  if (!send_to(thread, 0) || status.find("\nState:\tZ") != std::string_view::npos) {
+    return Absence::kGone;
+  }
+  constexpr std::string_view kMask = "\nSigBlk:\t";
+  const size_t at = status.find(kMask);
+  uint64_t blocked = 0;
+  if (at != std::string_view::npos) {
+    std::from_chars(status.data() + at + kMask.size(), status.data() + status.size(), blocked, 16);
+  }
+  return (blocked >> (park_signal - 1) & 1) != 0 ? Absence::kBlocksSignal : Absence::kLate;
+}
+
+// The threads that were summoned, in order of id. It has pages of its own, as arenas lie above os/.
+class Roll {
+ public:
+  Roll() = default;
+  Roll(const Roll&) = delete;
+  Roll& operator=(const Roll&) = delete;
+  ~Roll() { release(); }
+
+  std::span<Summons> all() const { return room_.first(size_); }
+
+  // Whether the thread is new.
+  Result<bool> add(uint64_t id) {
+    if (const Summons* place = place_of(id); place != room_.data() + size_ && place->id == id) {
+      return false;
+    }
+    if (size_ == room_.size()) SPOOR_TRY(grow());
+    Summons* place = place_of(id);
+    std::copy_backward(place, room_.data() + size_, room_.data() + size_ + 1);
+    *place = {id};
+    ++size_;
+    return true;
+  }
+
+  Status take_arrivals() {
+    for (const Arrival* each = arrivals.exchange(nullptr); each != nullptr; each = each->next) {
+      SPOOR_TRY(add(each->thread.id));
+      place_of(each->thread.id)->arrival = each;
+    }
+    return {};
+  }
+
+ private:
+  Summons* place_of(uint64_t id) const {
+    return std::partition_point(room_.data(), room_.data() + size_,
+                                [id](const Summons& summons) { return summons.id < id; });
+  }
+
+  Status grow() {
+    const size_t capacity = std::max<size_t>(1024, 4 * size_);
+    auto* pages = reinterpret_cast<Summons*>(map_pages(capacity * sizeof(Summons)));
+    if (pages == nullptr) return Error::out_of_memory();
+    std::copy_n(room_.data(), size_, pages);
+    release();
+    room_ = {pages, capacity};
+    return {};
+  }
+
+  void release() {
+    if (!room_.empty()) unmap_pages(room_.data(), room_.size_bytes());
+  }
+
+  std::span<Summons> room_;
+  size_t size_ = 0;
+};
+
+// Signals the threads that are not on the roll yet, and says whether there were any.
+Result<bool> summon_newcomers(Roll& roll) {
+  const uint64_t self = this_thread_id();
+  bool found_self = false;
+  bool found_new = false;
+  SPOOR_TRY(list_directory(kTasks, [&](std::string_view name, FileType /*type*/) -> Status {
+    uint64_t id = 0;
+    std::from_chars(name.data(), name.data() + name.size(), id);
+    found_self |= id == self;
+    if (id != self && SPOOR_TRY(roll.add(id))) found_new |= send_to(id, park_signal);
+    return {};
+  }));
+  if (!found_self) return Error::of("/proc belongs to another namespace");
+  return found_new;
+}
+
+Status await_summoned(Roll& roll) {
+  for (uint64_t last_arrival = now_ms();;) {
+    const uint32_t count = arrival_count.load();
+    SPOOR_TRY(roll.take_arrivals());
+    const uint64_t waited = now_ms() - last_arrival;
+    const auto is_awaited = [waited](const Summons& summons) {
+      if (summons.arrival != nullptr) return false;
+      if (waited < kPollMs) return true;
+      const Absence absence = absence_of(summons.id);
+      return absence != Absence::kGone &&
+             waited < (absence == Absence::kLate ? kPatienceMs : kPatienceWithBlockedMs);
+    };
+    if (std::none_of(roll.all().begin(), roll.all().end(), is_awaited)) return {};
+    wait_while(arrival_count, count, kPollMs);
+    if (arrival_count.load() != count) last_arrival = now_ms();
+  }
+}
+
+// A thread may start another before it stops, so the list is read until it holds no news.
+Status summon_by_list(Roll& roll) {
+  constexpr int kMaxRounds = 8;
+  for (int round = 0; round < kMaxRounds && SPOOR_TRY(summon_newcomers(roll)); ++round) {
+    SPOOR_TRY(await_summoned(roll));
+  }
+  return {};
+}
+
+// A signal to the process goes to some thread that does not block it, and parked threads do.
+Status summon_blindly(Roll& roll) {
+  sigset_t only{};
+  sigset_t before{};
+  sigemptyset(&only);
+  sigaddset(&only, park_signal);
+  pthread_sigmask(SIG_BLOCK, &only, &before);
+  for (bool answered = true; answered;) {
+    const uint32_t count = arrival_count.load();
+    kill(getpid(), park_signal);
+    wait_while(arrival_count, count, 3 * kPatienceWithBlockedMs);
+    answered = arrival_count.load() != count;
+  }
+  const timespec no_wait{};
+  sigtimedwait(&only, nullptr, &no_wait);  // The last one found no taker.
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return roll.take_arrivals();
+}
+
+Status visit_absent(uint64_t id, FunctionRef<Status(const ParkedThread&)> visit) {
+  const Absence absence = absence_of(id);
+  if (absence == Absence::kGone) return {};
+  char name[kMaxThreadName];
+  return visit({.id = id,
+                .name = read_proc_file(kTasks, id, "comm", name),
+                .why_running = absence == Absence::kBlocksSignal
+                                   ? "the thread could not be stopped, as it blocks signals"
+                                   : "the thread could not be stopped, as it did not answer"});
+}
+
+}  // namespace
+
+Result<Parking> park_other_threads(FunctionRef<Status(const ParkedThread&)> visit) {
+  // A forked child may have inherited a parking whose threads it does not have.
+  if (parking_process.load() != 0) threads_inside = 0;
+  arrivals = nullptr;
+  SPOOR_TRY(claim_signal());
+  parking_process = static_cast<uint32_t>(getpid());
+
+  Roll roll;
+  const Status listed = summon_by_list(roll);
+  if (!listed) SPOOR_TRY(summon_blindly(roll));
+  for (const Summons& summons : roll.all()) {
+    if (summons.arrival != nullptr) {
+      SPOOR_TRY(visit(summons.arrival->thread));
+    } else {
+      SPOOR_TRY(visit_absent(summons.id, visit));
+    }
+  }
+  return Parking{.knows_all_threads = static_cast<bool>(listed)};
+}
+
+void resume_parked_threads() {
+  if (parking_process.exchange(0) == 0) return;
+  wake_all(parking_process);
+  // Ignoring a signal discards it where it is still pending, and would otherwise be fatal.
+  (void)signal(park_signal, SIG_IGN);
+  (void)signal(park_signal, SIG_DFL);
+  // No thread may take the next parking for this one.
+  for (uint32_t inside = 0; (inside = threads_inside.load()) != 0;) {
+    wait_while(threads_inside, inside, kPollMs);
+  }
+}
+
+void park_if_asked(const void* context) {
+  const auto process = static_cast<uint32_t>(getpid());
+  ++threads_inside;
+  if (parking_process.load() == process) {
+    char name[kMaxThreadName];
+    Arrival self{
+        .thread = {.id = this_thread_id(),
+                   .name = this_thread_name(name),
+                   .context = context,
+                   .thread_pointer = reinterpret_cast<uintptr_t>(__builtin_thread_pointer())},
+        .next = arrivals.load()};
+    while (!arrivals.compare_exchange_weak(self.next, &self)) {
+    }
+    ++arrival_count;
+    wake_all(arrival_count);
+    while (parking_process.load() == process) wait_while(parking_process, process, kPatienceMs);
+  }
+  if (--threads_inside == 0) wake_all(threads_inside);
+}
+
+}  // namespace spoor::os

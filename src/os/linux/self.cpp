@@ -1,0 +1,45 @@
+#include "os/self.h"
+
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+
+#include "os/linux/proc_file.h"
+
+namespace spoor::os {
+
+uint64_t this_process_id() { return static_cast<uint64_t>(getpid()); }
+
+uint64_t this_thread_id() { return static_cast<uint64_t>(syscall(SYS_gettid)); }
+
+std::string_view this_thread_name(std::span<char, kMaxThreadName> buffer) {
+  return prctl(PR_GET_NAME, buffer.data()) == 0 ? buffer.data() : "";
+}
+
+std::string_view process_name(uint64_t id, std::span<char, kMaxThreadName> buffer) {
+  return read_proc_file("/proc", id, "comm", buffer);
+}
+
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
+// getcwd(3) may call malloc.
+Result<std::string_view> working_directory(std::span<char> buffer) {
+  if (syscall(SYS_getcwd, buffer.data(), buffer.size()) < 0) {
+    return Error::system("cannot find the working folder", errno);
+  }
+  return std::string_view(buffer.data());
+}
+
+size_t terminal_columns(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+uint64_t seconds_since_epoch() { return static_cast<uint64_t>(time(nullptr)); }
+
+}  // namespace spoor::os

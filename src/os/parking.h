@@ -1,0 +1,40 @@
+// Stops the other threads of this process where they are, without ptrace. Signal-safe.
+//
+// Each is sent a real-time signal that the program does not use, whose handler publishes the
+// thread's registers and waits. A parked thread may hold any lock, malloc's included. Callers take
+// turns: there is one parking at a time.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "base/result.h"
+
+namespace spoor::os {
+
+// Valid until the threads are resumed, but for `name`, which lasts only for the visit.
+struct ParkedThread {
+  uint64_t id = 0;
+  std::string_view name;
+  const void* context = nullptr;  // Its ucontext_t. Null if the thread could not be stopped.
+  uintptr_t thread_pointer = 0;   // Where its thread-local storage is anchored.
+  std::string_view why_running;   // Why it could not be stopped.
+};
+
+struct Parking {
+  // Without /proc, the threads that did not stop cannot be listed.
+  bool knows_all_threads = true;
+};
+
+// Parks all that can be parked, then visits each thread but the caller's, in order of id. Whatever
+// the result, resume_parked_threads() must follow, unless the process is about to end.
+Result<Parking> park_other_threads(FunctionRef<Status(const ParkedThread&)> visit);
+void resume_parked_threads();
+
+// For a thread that waits inside a signal handler, and so cannot take the signal: if a parking is
+// under way, joins it with the registers of `context`, and returns when it ends.
+void park_if_asked(const void* context);
+
+}  // namespace spoor::os

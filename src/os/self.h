@@ -1,0 +1,27 @@
+// Facts about this process. Signal-safe.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace spoor::os {
+
+constexpr size_t kMaxThreadName = 16;
+
+uint64_t this_process_id();
+uint64_t this_thread_id();
+std::string_view this_thread_name(std::span<char, kMaxThreadName> buffer);
+// The name of another process. Empty if it is gone or hidden.
+std::string_view process_name(uint64_t id, std::span<char, kMaxThreadName> buffer);
+
+// Whether it has rights that its caller lacks, as a set-uid program does.
+bool is_privileged();
+Result<std::string_view> working_directory(std::span<char> buffer);
+// Zero if the descriptor is not a terminal.
+size_t terminal_columns(int descriptor);
+uint64_t seconds_since_epoch();
+
+}  // namespace spoor::os

@@ -1,0 +1,14 @@
+// Tells the program's own frames from those of the C and C++ libraries, where a crash ends but
+// seldom begins.
+#pragma once
+
+#include "report/report.h"
+
+namespace spoor {
+
+bool is_runtime_library(const Report& report, const ReportFrame& frame);
+
+// The innermost frame of the program's own code, or null.
+const ReportFrame* culprit_of(const Report& report, const ReportStack& stack);
+
+}  // namespace spoor

@@ -1,0 +1,26 @@
+// From raw frames to named ones: one batch of lookups for each module, however many stacks use it.
+#pragma once
+
+#include "report/report.h"
+#include "symbols/symbolizer.h"
+
+namespace spoor {
+
+// Opens the build that a module of the report was loaded from. It is asked once for each module
+// that has frames to name, and its error becomes the reason why those stay unnamed.
+using ModuleOpener = FunctionRef<Result<Symbolizer*>(size_t module)>;
+
+// A copy of the report in which each frame that had no line says all that can be learned now,
+// inlined calls included, and so does the cause. `report` is not touched, so it can still be
+// printed if this goes wrong.
+Result<Report> name_frames(Arena& arena, const Report& report, ModuleOpener open);
+
+// Fills in what one call of an answer says about a frame whose offset is set. `function` is the
+// call's name_to_show(), demangled.
+void describe_call(ReportFrame& frame, const Resolution& answer, const Frame& call,
+                   std::string_view function);
+
+// Appends those of the messages that the report does not have yet.
+Status add_warnings(Arena& arena, Report& report, std::span<const std::string_view> messages);
+
+}  // namespace spoor

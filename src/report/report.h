@@ -1,0 +1,147 @@
+// A report: what happened to a process, as plain data that every printer shares.
+//
+// It is made in two steps. First come raw frames, which hold an address, a module and an offset;
+// such a report is already worth printing, since the modules' build ids let another host finish
+// it. Then name_frames() adds functions and lines. docs/json.md describes each field.
+//
+// A report owns nothing: its arrays and strings live in an arena. Strings are not yet escaped.
+// Kinds of things are words, not enums, so that a report from a later version survives a reading.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/address.h"
+#include "base/bytes.h"
+#include "symbols/frame.h"
+
+namespace spoor {
+
+// Members of a JSON object that this version does not know, as `"key":value,...`. A report that is
+// read and written again keeps them.
+using ForeignFields = std::string_view;
+
+struct ReportModule {
+  std::string_view path;
+  Bytes build_id;
+  LoadBias base;
+  std::string_view hint;  // Why its frames lack names or lines.
+  ForeignFields foreign;
+};
+
+// One call. The calls inlined at an address precede the one that holds them, and share its address.
+struct ReportFrame {
+  // Where to look the frame up: a return address may already belong to the next line.
+  FileAddress lookup_address() const { return {offset.value - (is_return_address ? 1 : 0)}; }
+
+  RuntimeAddress address;
+  std::optional<uint32_t> module;
+  FileAddress offset;
+  bool is_return_address = false;
+  std::string_view unwound_by;
+  bool is_guessed = false;      // No table vouches for it.
+  uint64_t omitted_before = 0;  // How many frames of a deep stack were left out just inside this.
+
+  std::string_view function;
+  std::string_view symbol;
+  std::optional<uint64_t> symbol_offset;
+  Location location;
+  bool is_inlined = false;
+  std::string_view named_by;
+  std::string_view unnamed_because;
+  ForeignFields foreign;
+};
+
+struct ReportStack {
+  static constexpr std::string_view kComplete = "outermost frame";
+
+  std::span<ReportFrame> frames;  // Innermost first.
+  std::string_view end;           // Why there are no more.
+};
+
+struct ReportRegister {
+  std::string_view name;
+  uint64_t value = 0;
+};
+
+struct ReportThread {
+  uint64_t id = 0;
+  std::string_view name;
+  bool has_crashed = false;
+  bool is_stopped = true;
+  ReportStack stack;
+  std::span<const ReportRegister> registers;
+  ForeignFields foreign;
+};
+
+// The blocks that one stack allocated and nothing points to.
+struct ReportLeak {
+  uint64_t bytes = 0;
+  uint64_t blocks = 0;
+  bool is_direct = true;  // An indirect one is pointed to, but only by other leaks.
+  ReportStack stack;
+  ForeignFields foreign;
+};
+
+struct ReportSignal {
+  static constexpr std::string_view kRead = "read";
+  static constexpr std::string_view kWrite = "write";
+  static constexpr std::string_view kExecute = "execute";
+
+  int number = 0;
+  std::string_view name;            // SIGSEGV
+  std::string_view code;            // SEGV_MAPERR
+  std::optional<uint64_t> address;  // Of the fault. A signal that was sent has none.
+  std::string_view access;          // Empty if the processor does not say.
+  bool is_stack_overflow = false;
+  std::optional<uint64_t> sender;  // The process that sent it.
+  std::string_view sender_name;
+  ForeignFields foreign;
+};
+
+struct ReportException {
+  std::string_view type;
+  std::string_view message;
+  ForeignFields foreign;
+};
+
+struct ReportProcess {
+  uint64_t id = 0;
+  std::string_view program;
+  std::string_view machine;
+  ForeignFields foreign;
+};
+
+struct Report {
+  static constexpr int kFormat = 1;
+  static constexpr std::string_view kCrash = "crash";
+  static constexpr std::string_view kStack = "stack";
+  static constexpr std::string_view kLeaks = "leaks";
+
+  const ReportThread* crashed_thread() const {
+    for (const ReportThread& thread : threads) {
+      if (thread.has_crashed) return &thread;
+    }
+    return nullptr;
+  }
+
+  const ReportModule* module_of(const ReportFrame& frame) const {
+    return frame.module && *frame.module < modules.size() ? &modules[*frame.module] : nullptr;
+  }
+
+  std::string_view kind = kStack;
+  std::optional<ReportProcess> process;
+  std::optional<uint64_t> time;  // Seconds since the epoch.
+  std::optional<ReportSignal> signal;
+  std::string_view abort_message;            // What the C library said before it aborted.
+  std::optional<ReportException> exception;  // The one that the crashed thread was handling.
+  std::string_view cause;
+  std::span<ReportThread> threads;
+  std::span<ReportLeak> leaks;
+  std::span<ReportModule> modules;
+  std::span<const std::string_view> warnings;
+  ForeignFields foreign;
+};
+
+}  // namespace spoor

@@ -1,0 +1,158 @@
+#include "report/short_names.h"
+
+#include <algorithm>
+
+#include "base/function_ref.h"
+#include "support/text_writer.h"
+
+namespace spoor {
+namespace {
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+constexpr std::string_view kNoise[] = {"__cxx11::", "__1::", "__ndk1::", "[abi:cxx11]"};
+
+constexpr std::string_view kDefaultArguments[] = {", std::allocator<",      ", std::char_traits<",
+                                                  ", std::default_delete<", ", std::less<",
+                                                  ", std::hash<",           ", std::equal_to<"};
+
+struct Alias {
+  std::string_view from;
+  std::string_view to;
+};
+
+constexpr Alias kAliases[] = {{"std::basic_string<char>", "std::string"},
+                              {"std::basic_string<wchar_t>", "std::wstring"},
+                              {"std::basic_string_view<char>", "std::string_view"},
+                              {"std::basic_ostream<char>", "std::ostream"},
+                              {"std::basic_istream<char>", "std::istream"},
+                              {"std::basic_stringstream<char>", "std::stringstream"},
+                              {"std::basic_ostringstream<char>", "std::ostringstream"},
+                              {"std::basic_istringstream<char>", "std::istringstream"}};
+
+// The length of `operator<<` or the like at the start of `text`, whose signs are not brackets.
+size_t operator_length(std::string_view text) {
+  constexpr std::string_view kKeyword = "operator";
+  if (!text.starts_with(kKeyword)) return 0;
+  const size_t end = std::min(text.find_first_not_of("<>=-", kKeyword.size()), text.size());
+  return end + (text.substr(end).starts_with(' ') ? 1 : 0);
+}
+
+// The length of `text` up to and including the bracket that closes its first `<`. Zero if none.
+size_t bracketed_length(std::string_view text) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '<') ++depth;
+    if (text[at] == '>' && depth > 0 && --depth == 0) return at + 1;
+  }
+  return 0;
+}
+
+// Copies `text`, except where `rule` writes something else and says how much that stands for.
+Result<std::string_view> rewrite(Arena& arena, std::string_view text,
+                                 FunctionRef<size_t(std::string_view, TextWriter&)> rule) {
+  StringWriter out(arena);
+  while (!text.empty()) {
+    size_t length = operator_length(text);
+    out << text.substr(0, length);
+    if (length == 0) length = rule(text, out);
+    if (length == 0) out << text.substr(0, ++length);
+    text.remove_prefix(length);
+  }
+  return out.text();
+}
+
+size_t drop_noise(std::string_view text, TextWriter& /*out*/) {
+  for (const std::string_view noise : kNoise) {
+    if (text.starts_with(noise)) return noise.size();
+  }
+  return text.starts_with(" >") ? 1 : 0;
+}
+
+size_t drop_default_argument(std::string_view text, TextWriter& /*out*/) {
+  for (const std::string_view argument : kDefaultArguments) {
+    if (!text.starts_with(argument)) continue;
+    // A function's parameter of such a type is followed by a qualifier or a parenthesis.
+    const size_t length = bracketed_length(text);
+    const std::string_view rest = text.substr(length);
+    if (rest.starts_with('>') || rest.starts_with(", std::")) return length;
+  }
+  return 0;
+}
+
+size_t use_alias(std::string_view text, TextWriter& out) {
+  for (const Alias& alias : kAliases) {
+    if (!text.starts_with(alias.from)) continue;
+    out << alias.to;
+    return alias.from.size();
+  }
+  return 0;
+}
+
+Result<std::string_view> elide_below(Arena& arena, std::string_view name, size_t kept_depth) {
+  size_t depth = 0;
+  return rewrite(arena, name, [&](std::string_view text, TextWriter& out) -> size_t {
+    if (text[0] == '>' && depth > 0) --depth;
+    if (text[0] != '<') return 0;
+    constexpr std::string_view kElided = "<...>";
+    const size_t length = depth >= kept_depth ? bracketed_length(text) : 0;
+    if (length <= kElided.size()) {
+      ++depth;
+      return 0;
+    }
+    out << kElided;
+    return length;
+  });
+}
+
+}  // namespace
+
+Result<std::string_view> shorten_name(Arena& arena, std::string_view name, size_t width) {
+  // Unbalanced brackets make the rules quadratic, and no one reads further than this.
+  constexpr size_t kMaxLength = 64 * kKiB;
+  if (name.find_first_of("<[:") == kNotFound) return name;
+  name = name.substr(0, kMaxLength);
+  for (const auto rule : {drop_noise, drop_default_argument, use_alias}) {
+    name = SPOOR_TRY(rewrite(arena, name, rule));
+  }
+  // Rust writes `<T as Trait>::method`, where the brackets hold the very name.
+  const size_t least_depth = name.starts_with('<') ? 1 : 0;
+  for (size_t depth = 3; depth-- > least_depth && name.size() > width;) {
+    name = SPOOR_TRY(elide_below(arena, name, depth));
+  }
+  return name;
+}
+
+std::string_view without_parameters(std::string_view name) {
+  const size_t close = name.rfind(')');
+  if (close == kNotFound || name.find_first_of(":.}>", close) != kNotFound) return name;
+  size_t depth = 0;
+  for (size_t at = close; at > 0; --at) {
+    if (name[at] == ')') ++depth;
+    if (name[at] != '(' || --depth > 0) continue;
+    return name.substr(0, at).ends_with("operator") ? name : name.substr(0, at);
+  }
+  return name;
+}
+
+Result<std::string_view> tidy_path(Arena& arena, std::string_view path) {
+  if (path.find("./") == kNotFound) return path;
+  StringWriter out(arena);
+  if (path.starts_with('/')) out << '/';
+  size_t fixed = out.size();  // What no `..` can undo.
+  while (!path.empty()) {
+    const std::string_view part = path.substr(0, std::min(path.find('/'), path.size() - 1) + 1);
+    path.remove_prefix(part.size());
+    if (part == "./" || part == "/") continue;
+    if (part == "../" && out.size() > fixed) {
+      const std::string_view so_far = SPOOR_TRY(out.text());
+      out.truncate(so_far.rfind('/', so_far.size() - 2) + 1);
+      continue;
+    }
+    out << part;
+    if (part == "../") fixed = out.size();
+  }
+  return out.text();
+}
+
+}  // namespace spoor

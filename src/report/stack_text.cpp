@@ -1,0 +1,204 @@
+#include "report/stack_text.h"
+
+#include <algorithm>
+
+#include "report/calls.h"
+#include "report/culprit.h"
+#include "report/short_names.h"
+#include "report/source_lines.h"
+#include "support/path.h"
+
+namespace spoor {
+namespace {
+
+using Frames = std::span<const ReportFrame>;
+
+constexpr std::string_view kInlined = " (inlined)";
+constexpr std::string_view kUnnamed = "??";
+constexpr size_t kNameWidth = 100;     // Longer names lose their template arguments.
+constexpr size_t kMaxNameColumn = 52;  // Longer names have their place on the next line.
+constexpr size_t kGap = 2;
+
+bool same_frame(const ReportFrame& a, const ReportFrame& b) {
+  return a.address == b.address && a.function == b.function && a.location == b.location;
+}
+
+bool same_frames(Frames a, Frames b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_frame);
+}
+
+uint64_t count_addresses(Frames frames) {
+  return static_cast<uint64_t>(std::count_if(frames.begin(), frames.end(),
+                                             [](const auto& frame) { return !frame.is_inlined; }));
+}
+
+// Frames at the start of a stack that come again and again.
+struct Recursion {
+  size_t period = 0;
+  size_t length = 0;  // With every repeat, the last of which may be a part.
+};
+
+Recursion find_recursion(Frames frames) {
+  constexpr size_t kMaxPeriod = 100;
+  constexpr size_t kLeastFolded = 3;
+  for (size_t period = 1; period <= std::min(kMaxPeriod, frames.size() / 2); ++period) {
+    if (frames[period - 1].is_inlined) continue;
+    size_t length = period;
+    while (length < frames.size() && same_frame(frames[length], frames[length - period])) ++length;
+    if (length >= 2 * period && length - period >= kLeastFolded) return {period, length};
+  }
+  return {};
+}
+
+class StackPrinter {
+ public:
+  StackPrinter(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report,
+               const ReportStack& stack)
+      : out_(out),
+        scratch_(scratch),
+        style_(style),
+        report_(report),
+        stack_(stack),
+        culprit_(culprit_of(report, stack)) {}
+
+  void print() {
+    measure();
+    for (Frames rest = stack_.frames; !rest.empty();) {
+      const Recursion recursion = find_recursion(rest);
+      const Frames shown =
+          recursion.period != 0 ? rest.first(recursion.period) : *CallsByAddress(rest);
+      for (const Frames calls : CallsByAddress(shown)) print_calls(calls);
+      if (recursion.period != 0) print_repeats(shown, rest.first(recursion.length));
+      rest = rest.subspan(std::max(shown.size(), recursion.length));
+    }
+    if (stack_.end.empty() || stack_.end == ReportStack::kComplete) return;
+    note(stack_.frames.empty() ? "no stack: " : "the stack ends here: ", Escaped{stack_.end});
+  }
+
+ private:
+  void measure() {
+    uint64_t count = count_addresses(stack_.frames);
+    for (const ReportFrame& frame : stack_.frames) {
+      count += frame.omitted_before;
+      const size_t width = name_of(frame).size() + (frame.is_inlined ? kInlined.size() : 0);
+      if (width <= kMaxNameColumn) name_width_ = std::max(name_width_, width);
+    }
+    number_width_ = kGap + std::max<size_t>(decimal_width(count), 2);
+  }
+
+  void note(const auto&... parts) {
+    out_ << Spaces{number_width_ + kGap};
+    (Inked(out_, style_, ink::kNote) << ... << parts);
+    out_ << '\n';
+  }
+
+  // The frames that the report left out of a deep stack are counted with the recursion around them.
+  void print_repeats(Frames cycle, Frames all) {
+    const Frames folded = all.subspan(cycle.size());
+    uint64_t count = count_addresses(folded);
+    for (const ReportFrame& frame : folded) count += frame.omitted_before;
+    number_ += count;
+    if (count_addresses(cycle) == 1) {
+      note("... ", Counted{count, "more frame"}, " like frame ", number_ - count - 1);
+    } else {
+      note("... ", Counted{count, "more frame"}, " repeating frames ",
+           number_ - count - count_addresses(cycle), " to ", number_ - count - 1);
+    }
+  }
+
+  void print_calls(Frames calls) {
+    if (const uint64_t omitted = calls.front().omitted_before) {
+      note("... ", Counted{omitted, "frame"}, " left out");
+      number_ += omitted;
+    }
+    const bool is_exact = number_ > 0 && !calls.back().is_return_address;
+    // Of two such in a row, the first is the trampoline that the handler returns to.
+    if (is_exact && follows_exact_) note(kInterruptedMark);
+    follows_exact_ = is_exact;
+    for (const ReportFrame& frame : calls) {
+      if (&frame == calls.data()) {
+        Inked(out_, style_, ink::kFaint)
+            << Spaces{number_width_ - decimal_width(number_)} << number_;
+      } else {
+        out_ << Spaces{number_width_};
+      }
+      print_frame(frame);
+    }
+    ++number_;
+  }
+
+  void print_frame(const ReportFrame& frame) {
+    const bool is_library = is_runtime_library(report_, frame);
+    const std::string_view name = name_of(frame);
+    const std::string_view head = without_parameters(name);
+    out_ << Spaces{kGap};
+    Inked(out_, style_, is_library ? ink::kFaint : ink::kStrong) << Escaped{head};
+    Inked(out_, style_, is_library ? ink::kFaint : ink::kPlain)
+        << Escaped{name.substr(head.size())};
+    if (frame.is_inlined) Inked(out_, style_, ink::kFaint) << kInlined;
+
+    const size_t width = name.size() + (frame.is_inlined ? kInlined.size() : 0);
+    if (width <= name_width_) {
+      out_ << Spaces{name_width_ - width + kGap};
+    } else if (frame.location.line == 0) {
+      out_ << Spaces{kGap};  // A bare frame keeps to one line, where `spoor resolve` finds it.
+    } else {
+      out_ << '\n' << Spaces{number_width_ + kGap + name_width_ + kGap};
+    }
+    print_place(frame, is_library ? ink::kFaint : ink::kPlace);
+    if (frame.is_guessed && !frame.is_inlined) Inked(out_, style_, ink::kNote) << "  (guessed)";
+    out_ << '\n';
+
+    const ReportModule* module = report_.module_of(frame);
+    if (&frame == culprit_ && style_.shows_source) {
+      print_source_lines(out_, style_, frame.location, module != nullptr ? module->path : "",
+                         number_width_ + 2 * kGap);
+    }
+  }
+
+  void print_place(const ReportFrame& frame, std::string_view ink) {
+    const Inked place(out_, style_, ink);
+    const Location& location = frame.location;
+    if (location.line != 0) {
+      place << Escaped{tidy_path(scratch_, location.file).value_or(location.file)} << ':'
+            << location.line;
+      if (location.column != 0) place << ':' << location.column;
+    } else if (const ReportModule* module = report_.module_of(frame)) {
+      place << Escaped{base_name(module->path)} << '+' << Hex{frame.offset.value};
+    } else {
+      place << Hex{frame.address.value} << " (in no module)";
+    }
+  }
+
+  std::string_view name_of(const ReportFrame& frame) const {
+    if (frame.function.empty()) return kUnnamed;
+    const std::string_view name =
+        shorten_name(scratch_, frame.function, kNameWidth).value_or(frame.function);
+    if (frame.location.line != 0 || !frame.symbol_offset) return name;
+    return concat(scratch_, name, '+', Hex{*frame.symbol_offset}).value_or(name);
+  }
+
+  TextWriter& out_;
+  Arena& scratch_;
+  const TextStyle& style_;
+  const Report& report_;
+  const ReportStack& stack_;
+  const ReportFrame* culprit_;
+  size_t number_width_ = 0;
+  size_t name_width_ = 0;
+  uint64_t number_ = 0;
+  bool follows_exact_ = false;
+};
+
+}  // namespace
+
+void print_stack(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report,
+                 const ReportStack& stack) {
+  StackPrinter(out, scratch, style, report, stack).print();
+}
+
+bool same_stack(const ReportStack& a, const ReportStack& b) {
+  return a.end == b.end && same_frames(a.frames, b.frames);
+}
+
+}  // namespace spoor
