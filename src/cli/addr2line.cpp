@@ -117,8 +117,10 @@ class Addr2line {
       std::tie(addresses[i], shown[i]) = understand(requests[i]);
     const std::span<const Resolution> answers =
         or_fail(symbolizer_.resolve(addresses, results), settings_.binary);
-    print_in_order(session_, answers.size(),
-                   [&](size_t i, TextWriter& out) { print(shown[i], answers[i], out); });
+    print_in_order(session_, answers.size(), [&](size_t i, TextWriter& out) {
+      prefetch_after(answers, i);
+      print(shown[i], answers[i], out);
+    });
   }
 
   // The address to look up, and the number that -a shows.

@@ -9,4 +9,18 @@ namespace spoor::cli {
 void print_in_order(Session& session, size_t count,
                     FunctionRef<void(size_t item, TextWriter& out)> print);
 
+// Answers lie in memory by address, and are printed in the order of the input. Call this for each
+// item, and those that come next are fetched meanwhile.
+[[gnu::always_inline]] inline void prefetch_after(std::span<const Resolution> answers,
+                                                  size_t item) {
+  constexpr size_t kLead = 4;
+  if (item + 3 * kLead >= answers.size()) return;
+  const std::span<const Frame> far = answers[item + 3 * kLead].frames;
+  for (const Frame& frame : far) __builtin_prefetch(&frame.location);
+  __builtin_prefetch(far.data());
+  for (const Frame& frame : answers[item + 2 * kLead].frames) __builtin_prefetch(frame.function);
+  for (const Frame& frame : answers[item + kLead].frames)
+    __builtin_prefetch(frame.function->name.data());
+}
+
 }  // namespace spoor::cli

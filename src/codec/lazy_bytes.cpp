@@ -46,9 +46,9 @@ void LazyBytes::expect_dense_reads() {
   if (image_ != nullptr) os::prefer_huge_pages(image_, reserved_size(stored_.size));
 }
 
-bool LazyBytes::inflate_more(uint64_t limit) {
+bool LazyBytes::inflate_more() {
   const os::Lock lock(mutex_);
-  if (is_complete_ || uint64_t{first_unseen_} * kChunkSize >= std::min(limit, size())) return false;
+  if (is_complete_ || uint64_t{first_unseen_} * kChunkSize >= size()) return false;
   return reserve_image() && inflate_through(first_unseen_, false);
 }
 

@@ -31,6 +31,7 @@ class LazyBytes {
  public:
   // The largest section that is inflated. Real ones stay under 4 GiB, the reach of DWARF32.
   static constexpr uint64_t kMaxSize = uint64_t{32} << 30;
+  static constexpr uint64_t kSmallSection = 16 * kMiB;
 
   LazyBytes(Arena& arena, Bytes plain)
       : LazyBytes(arena, {plain, Compression::kNone, plain.size()}) {}
@@ -57,14 +58,12 @@ class LazyBytes {
   void expect_read(uint64_t offset, uint64_t size);
   // Says that most of the section is going to be read.
   void expect_dense_reads();
-  // For a thread with time to spare: moves the stream on a little, unless it has reached `limit`.
-  // Returns whether it did.
-  bool inflate_more(uint64_t limit);
+  // For a thread with time to spare: moves the stream on a little. False at its end.
+  bool inflate_more();
 
  private:
   static constexpr size_t kChunkSize = 128 * kKiB;
   static constexpr size_t kChunksPerRestart = 32;
-  static constexpr uint64_t kSmallSection = 16 * kMiB;
   static constexpr size_t kNoChunk = SIZE_MAX;
 
   enum class Chunk : uint8_t { kAbsent, kExpected, kKept };

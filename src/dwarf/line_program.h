@@ -80,14 +80,14 @@ class LineMachine {
         row_(from.row) {}
 
   // Runs up to the next row. The one that ends a sequence gives only its address.
-  Event next();
+  [[gnu::always_inline]] Event next();
 
   const LineRow& row() const { return row_; }
   Bookmark bookmark() const { return {row_, in_.position()}; }
   Status status() const { return in_.ok() ? Status() : program_.damaged(); }
 
  private:
-  bool run_extended();
+  [[gnu::always_inline]] bool run_extended();
 
   const LineProgram& program_;
   Cursor in_;

@@ -18,18 +18,23 @@ bool is_harmless(char32_t code) {
   return !is_control && !breaks_or_reorders;
 }
 
-// How many leading bytes are printable ASCII. Nearly all text is, so look at eight at a time.
-size_t printable_prefix(std::string_view text) {
+// Whether all of it is printable ASCII. Nearly all text is, so look at eight bytes at a time.
+bool is_printable(std::string_view text) {
   constexpr uint64_t kEachByte = 0x0101010101010101;
-  size_t length = 0;
-  for (; length + 8 <= text.size(); length += 8) {
-    const auto word = load<uint64_t>(as_bytes(text).data() + length, Endian::native);
-    const uint64_t too_low = word - kEachByte * ' ';
-    const uint64_t too_high = word + kEachByte;
-    if (((too_low | too_high | word) & kEachByte * 0x80) != 0) break;
+  constexpr size_t kWord = sizeof kEachByte;
+  if (text.size() < kWord) {
+    return std::all_of(text.begin(), text.end(),
+                       [](char each) { return each >= ' ' && each <= '~'; });
   }
-  while (length < text.size() && text[length] >= ' ' && text[length] <= '~') ++length;
-  return length;
+  // A byte below the space or above the tilde leaves its top bit set.
+  const auto faults_at = [&](size_t offset) {
+    const auto word = load<uint64_t>(&as_bytes(text)[offset], Endian::native);
+    return word | (word - kEachByte * ' ') | (word + kEachByte);
+  };
+  uint64_t faults = faults_at(text.size() - kWord);
+  for (size_t offset = 0; offset + kWord < text.size(); offset += kWord)
+    faults |= faults_at(offset);
+  return (faults & kEachByte * 0x80) == 0;
 }
 
 }  // namespace
@@ -52,18 +57,16 @@ TextWriter& TextWriter::operator<<(HexBytes data) {
 }
 
 TextWriter& TextWriter::operator<<(Escaped untrusted) {
+  if (is_printable(untrusted.text)) return *this << untrusted.text;
   for (std::string_view rest = untrusted.text; !rest.empty();) {
-    size_t length = printable_prefix(rest);
-    if (length == 0) {
-      const std::optional<CodePoint> point = decode_utf8(rest);
-      if (point && is_harmless(point->code)) length = point->length;
-    }
-    if (length == 0) {
-      *this << "\\x" << HexBytes{as_bytes(rest).first(++length)};
+    const std::optional<CodePoint> point = decode_utf8(rest);
+    if (point && is_harmless(point->code)) {
+      *this << rest.substr(0, point->length);
+      rest.remove_prefix(point->length);
     } else {
-      *this << rest.substr(0, length);
+      *this << "\\x" << HexBytes{as_bytes(rest).first(1)};
+      rest.remove_prefix(1);
     }
-    rest.remove_prefix(length);
   }
   return *this;
 }

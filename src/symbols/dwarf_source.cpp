@@ -60,27 +60,34 @@ Result<std::span<const DwarfSource::Job>> DwarfSource::plan(std::span<const uint
   return jobs.span();
 }
 
-// Every unit needs the side sections, so jobs would all wait for the one that inflates them.
-// Instead one thread does that first, while another gets ahead with .debug_info.
-Status DwarfSource::inflate_side_by_side(uint64_t last_unit) {
+// Every job needs the side sections, and under LTO the far end of .debug_info for its names, so all
+// would wait for the one that inflates them. Instead one thread keeps that stream going while the
+// others do what does not depend on it. In a large file it is enough to get the stream started:
+// there the jobs take turns at inflating, and are quickest on bytes that are still in the cache.
+Status DwarfSource::warm_up(std::span<const Job> jobs) {
   const dwarf::Sections& sections = context_.info.sections();
-  if (executor_.width() == 1 || std::exchange(has_side_sections_, true) ||
-      sections[SectionId::kInfo].is_complete()) {
-    return {};
-  }
-  std::atomic<bool> are_sides_done = false;
-  // Failures are left to the jobs, which meet them again and know what they cost.
-  return executor_.run(2, [&](size_t index, Arena&) {
-    if (index == 0) {
+  LazyBytes& entries = sections[SectionId::kInfo];
+  if (executor_.width() == 1 || std::exchange(is_warm_, true) || entries.is_complete()) return {};
+  if (entries.size() > LazyBytes::kSmallSection) jobs = {};
+
+  enum : size_t { kKeepInflating, kSideSections, kFirstUnit };
+  std::atomic<size_t> unfinished = 1 + jobs.size();
+  // Failures are left to the jobs proper, which meet them again and know what they cost.
+  return executor_.run(kFirstUnit + jobs.size(), [&](size_t index, Arena& scratch) {
+    if (index == kKeepInflating) {
+      while (unfinished > 0 && entries.inflate_more()) {
+      }
+      return Status();
+    }
+    if (index == kSideSections) {
       for (const SectionId id : {SectionId::kAbbrev, SectionId::kStr, SectionId::kRngLists,
                                  SectionId::kRanges, SectionId::kAddr, SectionId::kStrOffsets}) {
         (void)sections[id].read_all();
       }
-      are_sides_done = true;
     } else {
-      while (!are_sides_done && sections[SectionId::kInfo].inflate_more(last_unit)) {
-      }
+      (void)jobs[index - kFirstUnit].unit->load(scratch);
     }
+    --unfinished;
     return Status();
   });
 }
@@ -92,7 +99,7 @@ Status DwarfSource::fill(const Batch& batch) {
   SPOOR_TRY(unit_map_.find_units(batch.addresses, units));
   const std::span<const Job> jobs = SPOOR_TRY(plan(units, scratch));
   if (jobs.empty()) return {};
-  SPOOR_TRY(inflate_side_by_side(context_.info.next_known_start(jobs.back().offset)));
+  SPOOR_TRY(warm_up(jobs));
 
   return executor_.run(jobs.size(), [&](size_t index, Arena& own) -> Status {
     const Job& job = jobs[index];

@@ -33,13 +33,13 @@ class DwarfSource final : public SymbolSource {
 
   Result<UnitFrames*> unit_at(uint64_t offset);
   Result<std::span<const Job>> plan(std::span<const uint64_t> units, Arena& scratch);
-  Status inflate_side_by_side(uint64_t last_unit);
+  Status warm_up(std::span<const Job> jobs);
 
   const DwarfContext context_;
   const Executor& executor_;
   UnitMap unit_map_;
   HashMap<uint64_t, UnitFrames*> units_;
-  bool has_side_sections_ = false;
+  bool is_warm_ = false;
 };
 
 }  // namespace spoor

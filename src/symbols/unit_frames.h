@@ -11,6 +11,10 @@ class UnitFrames {
  public:
   UnitFrames(const DwarfContext& context, uint64_t offset) : context_(context), offset_(offset) {}
 
+  // Reads the unit and its lines, as the other functions do when they need to. Returns whether the
+  // unit could be read.
+  Result<bool> load(Arena& scratch);
+
   // Sets each of `frames` for the address beside it. They are in order.
   Status resolve(std::span<const uint64_t> addresses, std::span<std::span<Frame>> frames,
                  Arena& results, Arena& scratch);
@@ -21,8 +25,6 @@ class UnitFrames {
   Result<std::optional<dwarf::Die>> function_at(uint64_t address, Arena& scratch);
 
  private:
-  // Whether the unit could be read.
-  Result<bool> load(Arena& scratch);
   Result<const dwarf::Unit*> holder_of_entries(const dwarf::Unit& unit) const;
 
   const DwarfContext& context_;
