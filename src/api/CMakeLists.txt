@@ -3,6 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/libraries.cmake)
 set(hooks ${PROJECT_SOURCE_DIR}/src/os/linux/hooks)
 
 add_library(spoor_api OBJECT
+  capture.cpp
   crash.cpp
   frames.cpp
   libraries.cpp

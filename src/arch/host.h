@@ -5,6 +5,46 @@
 
 namespace spoor {
 
+// The few registers that nearly every frame can be unwound from.
+struct FramePointers {
+  uintptr_t pc;  // As a return address: on Arm, odd in Thumb code.
+  uintptr_t sp;
+  uintptr_t fp;
+  uintptr_t thumb_fp;
+};
+
+// Those of the calling function, as if it had just made a call. Where there is a link register it
+// is clobbered, so that the function has saved it by now.
+[[gnu::always_inline]] inline FramePointers current_frame() {
+  FramePointers frame{};
+#if defined(__x86_64__)
+  asm volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+               : "=r"(frame.pc), "=r"(frame.sp), "=a"(frame.fp));
+#elif defined(__aarch64__)
+  asm volatile("mov %2, x29; mov %1, sp; adr %0, ."
+               : "=r"(frame.pc), "=r"(frame.sp), "=r"(frame.fp)
+               :
+               : "x30");
+#elif defined(__arm__)
+  asm volatile("mov ip, r7; mov %2, r11; mov %3, ip; mov %1, sp; mov %0, pc; nop; nop"
+               : "=r"(frame.pc), "=r"(frame.sp), "=r"(frame.fp), "=r"(frame.thumb_fp)
+               :
+               : "ip", "lr");
+#elif defined(__i386__)
+  asm volatile("mov %%ebp, %2; mov %%esp, %1; call 1f; 1: pop %0; lea 2f-1b(%0), %0; 2:"
+               : "=r"(frame.pc), "=r"(frame.sp), "=a"(frame.fp));
+#elif defined(__s390x__)
+  asm volatile("lgr %2, %%r11; lgr %1, %%r15; larl %0, ."
+               : "=r"(frame.pc), "=r"(frame.sp), "=r"(frame.fp)
+               :
+               : "r14");
+#endif
+#if defined(__thumb__)
+  frame.pc |= 1;
+#endif
+  return frame;
+}
+
 // The registers at this point of the calling function: the program counter, the stack pointer and
 // those that calls preserve. They describe a stack only until that function returns.
 [[gnu::always_inline]] inline Registers current_registers() {

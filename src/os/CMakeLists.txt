@@ -18,6 +18,7 @@ target_sources(spoor_engine PRIVATE
   linux/signal_stack.cpp
   linux/signals.cpp
   linux/stack.cpp
+  linux/thread_stack.cpp
   linux/thrown.cpp
 )
 target_link_libraries(spoor_engine PRIVATE ${CMAKE_DL_LIBS})

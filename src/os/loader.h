@@ -29,6 +29,18 @@ Status for_each_image(FunctionRef<Status(const LoadedImage&)> visit);
 // The image whose addresses span this one. As a rule it costs no system call.
 std::optional<LoadedImage> image_at(uintptr_t address);
 
+struct LoadedSegment {
+  uint32_t type;
+  uint32_t flags;
+  uintptr_t address;  // In the file's terms.
+  uintptr_t size;
+  uintptr_t alignment;
+};
+
+// For an image that is known to be loaded still: its headers are read without a check.
+size_t segment_count(const LoadedImage& image);
+LoadedSegment segment_of(const LoadedImage& image, size_t index);
+
 // Whether the image was loaded with the program, and so is never unloaded. It may err towards no.
 bool is_permanent(const LoadedImage& image);
 

@@ -2,6 +2,7 @@
 
 #include "object/elf.h"
 #include "os/context.h"
+#include "support/hash.h"
 #include "support/vector.h"
 
 namespace spoor {
@@ -106,6 +107,17 @@ Result<ModuleMap> modules_of_this_process(Arena& arena) {
   }));
   SPOOR_TRY(find_paths(arena, images.span(), modules.span()));
   return ModuleMap::of(arena, modules.span());
+}
+
+uint64_t image_identity(const os::LoadedImage& image) {
+  for (size_t index = 0, count = os::segment_count(image); index < count; ++index) {
+    const os::LoadedSegment segment = os::segment_of(image, index);
+    if (segment.type != elf::kSegmentNote) continue;
+    const Bytes notes(os::pointer_to(segment.address + image.bias), segment.size);
+    const Bytes id = elf::build_id_in(Cursor(notes, Endian::native), segment.alignment);
+    if (!id.empty()) return mix(hash_of(as_text(id)), image.bias) | 1;
+  }
+  return 0;
 }
 
 Result<Module> module_of(Arena& arena, const os::LoadedImage& image) {

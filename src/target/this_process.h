@@ -14,6 +14,9 @@ Registers registers_of(const void* context);
 // Everything that is loaded now. It is best with /proc and one free descriptor, and needs neither.
 Result<ModuleMap> modules_of_this_process(Arena& arena);
 
+// Tells an image from any other that is ever loaded at its address. Cheap. Zero if it has no id.
+uint64_t image_identity(const os::LoadedImage& image);
+
 // One image alone.
 Result<Module> module_of(Arena& arena, const os::LoadedImage& image);
 

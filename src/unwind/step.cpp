@@ -3,6 +3,7 @@
 #include "unwind/apply_rule.h"
 #include "unwind/arm_tables.h"
 #include "unwind/call_site.h"
+#include "unwind/prologue.h"
 #include "unwind/signal_frame.h"
 
 namespace spoor {
@@ -57,7 +58,20 @@ class Stepper {
     if (!callee_.is_interrupted && by_arm_tables(arm_entry)) return true;
     const FileTables& file = code_.tables_of(module);
     if (by_planted_address(file) || by_cfi(module, file.find_entry(address_))) return true;
-    return callee_.is_interrupted && by_arm_tables(arm_entry);
+    return by_prologue(module, file, arm_entry) ||
+           (callee_.is_interrupted && by_arm_tables(arm_entry));
+  }
+
+  // This comes before the bare frame pointer, which is the caller's if this function keeps none:
+  // following it would pass every check, and lose a frame.
+  bool by_prologue(const Module& module, const FileTables& file,
+                   const std::optional<ArmEntry>& arm_entry) {
+    const CodeHints hints{.segment = segment_around(module, address_),
+                          .function = file.function_at(address_),
+                          .entry_point = file.entry_point(),
+                          .arm_entry = arm_entry};
+    const std::optional<UnwindRule> rule = rule_from_code(memory_, callee_, hints);
+    return rule && (rule->is_outermost() ? believe(*rule) : try_guess(*rule));
   }
 
   // A fiber's first function returns to the very start of another, which never called it.

@@ -45,10 +45,13 @@ bool is_header(uintptr_t address) {
   return is_readable(address) && std::memcmp(pointer_to(address), ELFMAG, SELFMAG) == 0;
 }
 
-const ProgramHeader* find_segment(uintptr_t header, uint32_t type) {
+std::span<const ProgramHeader> program_headers(uintptr_t header) {
   const auto& file = *pointer_to<Header>(header);
-  for (const auto& segment :
-       std::span(pointer_to<ProgramHeader>(header + file.e_phoff), file.e_phnum)) {
+  return {pointer_to<ProgramHeader>(header + file.e_phoff), file.e_phnum};
+}
+
+const ProgramHeader* find_segment(uintptr_t header, uint32_t type) {
+  for (const ProgramHeader& segment : program_headers(header)) {
     if (segment.p_type == type) return &segment;
   }
   return nullptr;
@@ -110,8 +113,7 @@ Status for_each_library(const link_map* map, FunctionRef<Status(const LoadedImag
 }
 
 bool spans(const LoadedImage& image, uintptr_t address) {
-  const auto& file = *pointer_to<Header>(image.header);
-  const std::span segments(pointer_to<ProgramHeader>(image.header + file.e_phoff), file.e_phnum);
+  const std::span segments = program_headers(image.header);
   return std::any_of(segments.begin(), segments.end(), [&](const ProgramHeader& segment) {
     return segment.p_type == PT_LOAD && address - image.bias - segment.p_vaddr < segment.p_memsz;
   });
@@ -168,6 +170,13 @@ std::optional<LoadedImage> image_at(uintptr_t address) {
   }
 #endif
   return search_images(address);
+}
+
+size_t segment_count(const LoadedImage& image) { return program_headers(image.header).size(); }
+
+LoadedSegment segment_of(const LoadedImage& image, size_t index) {
+  const ProgramHeader& segment = program_headers(image.header)[index];
+  return {segment.p_type, segment.p_flags, segment.p_vaddr, segment.p_memsz, segment.p_align};
 }
 
 // dlopen appends to the list, so whatever comes before the loader's own entry came with the

@@ -1,0 +1,301 @@
+// Three speeds. A step along the trail of the previous capture is a load and a comparison. A step
+// by a cached rule adds a lookup. Whatever else there is goes to the general unwinder.
+#include "unwind/capture.h"
+
+#include "unwind/rule_cache.h"
+#include "unwind/slow_walk.h"
+#include "unwind/stack_bounds.h"
+#include "unwind/trail.h"
+
+namespace spoor {
+namespace {
+
+using Base = PackedRule::Base;
+
+constinit RuleCache rule_cache;
+
+// Without its signature, but with its mark of Thumb code.
+uintptr_t return_address_in(uintptr_t slot) {
+  return load_word(slot) & static_cast<uintptr_t>(kHost.code_mask | 1);
+}
+
+uintptr_t plain(uintptr_t pc) { return static_cast<uintptr_t>(kHost.code_address(pc)); }
+
+uintptr_t return_slot(const FramePointers& frame, PackedRule rule) {
+  const uintptr_t base = rule.base() == Base::kStackPointer                     ? frame.sp
+                         : kHasThumb && rule.base() == Base::kThumbFramePointer ? frame.thumb_fp
+                                                                                : frame.fp;
+  return base + static_cast<uintptr_t>(intptr_t{rule.return_offset()});
+}
+
+// Keeps the compiler from replacing a value with an equal one that arrives later.
+uintptr_t opaque(uintptr_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+// Whether all that the rule reads lies above the stack pointer.
+bool is_above(uintptr_t sp, uintptr_t slot, PackedRule rule) {
+  return slot >= sp && slot - sp >= rule.depth();
+}
+
+// A step repeats an earlier one if it finds the same address by a rule of the same code. One that
+// goes by a frame pointer must check that too, so it is marked to fail the simple comparison.
+uintptr_t mark_of(uintptr_t pc, uintptr_t salt, PackedRule rule) {
+  return rule.base() == Base::kStackPointer ? pc ^ salt : ~(pc ^ salt);
+}
+
+// Takes a frame past some steps. Only the last one to save each frame pointer matters.
+[[gnu::always_inline]] inline void advance(FramePointers& frame, const Footstep* begin,
+                                           const Footstep* end) {
+  if (begin == end) return;
+  const auto restore = [&](uintptr_t& pointer, uintptr_t (PackedRule::*depth_of)() const) {
+    for (const Footstep* step = end; step-- != begin;) {
+      const uintptr_t depth = (step->rule.*depth_of)();
+      if (depth == 0) continue;
+      pointer = load_word(step->slot - depth);
+      return;
+    }
+  };
+  restore(frame.fp, &PackedRule::fp_depth);
+  if (kHasThumb) restore(frame.thumb_fp, &PackedRule::thumb_fp_depth);
+  frame.sp = end[-1].slot + end[-1].rule.gap();
+  frame.pc = return_address_in(end[-1].slot);
+}
+
+class Walk {
+ public:
+  Walk(const FramePointers& start, Trail& trail, std::span<uintptr_t> addresses, size_t skip)
+      : frame_{start.pc, start.sp, start.fp, start.thumb_fp},
+        readable_end_(readable_above(start.sp)),
+        ceiling_(readable_end_),
+        trail_(trail),
+        recorded_(trail.start_recording()),
+        addresses_(addresses),
+        skip_(skip) {
+    next_stretch();
+  }
+  ~Walk() { trail_.release(recorded_, ceiling_); }
+
+  // Nothing if a frame needs a register that is not followed here.
+  std::optional<size_t> run() {
+    while (!is_finished_ && has_room()) {
+      if (recorded_ == trail_.limit()) recorded_ = trail_.make_room(recorded_);
+      const uintptr_t* const before = next_;
+      unapplied_ = recorded_;
+      const Footstep* old = walk_by_cached_rules();
+      if (is_finished_) break;
+      if (next_ == before) old = step_slowly();
+      follow(old != nullptr ? trail_.steps_after(*old, recorded_[-1], readable_end_)
+                            : std::span<const Footstep>());
+    }
+    if (needs_all_registers_) return std::nullopt;
+    return is_skipping_ ? 0 : static_cast<size_t>(next_ - addresses_.data());
+  }
+
+ private:
+  static constexpr int kMaxStackSwitches = 4096;  // A damaged stack could lead round in a circle.
+
+  // Skipped addresses are stored too, and then overwritten, so the fast loops need not know.
+  void next_stretch() {
+    is_skipping_ = skip_ > 0;
+    const size_t size = is_skipping_ ? std::min(skip_, addresses_.size()) : addresses_.size();
+    if (is_skipping_) skip_ -= size;
+    next_ = addresses_.data();
+    end_ = next_ + size;
+  }
+
+  bool has_room() {
+    if (next_ == end_ && is_skipping_) next_stretch();
+    return next_ != end_;
+  }
+
+  // Stops at anything unusual, or on the trail, whose step it then gives. It calls nothing and
+  // works on copies, so that the chain from one return address to the next stays in registers.
+  const Footstep* walk_by_cached_rules() {
+    Trail& trail = trail_;
+    const uintptr_t salt = salt_;
+    const uintptr_t last_slot = readable_end_ - kWordSize;
+    uintptr_t pc = frame_.pc;
+    uintptr_t sp = frame_.sp;
+    uintptr_t* next = next_;
+    const uintptr_t* const end = next + std::min(end_ - next, trail.limit() - recorded_);
+    Footstep* recorded = recorded_;
+    const Footstep* old = nullptr;
+    for (PackedRule rule; next != end && rule_cache.find_at_home(pc, pc ^ salt, rule);) {
+      const uintptr_t likely_offset = rule_cache.likely_offset(pc);
+      uintptr_t slot = opaque(sp + likely_offset);
+      if (!rule.is_on_stack_at(likely_offset)) [[unlikely]] {
+        is_finished_ = rule.base() == Base::kOutermost;
+        if (rule.base() < Base::kStackPointer) break;
+        frame_.sp = sp;
+        if (rule.base() != Base::kStackPointer) catch_up(recorded);
+        slot = return_slot(frame_, rule);
+        if (!is_above(sp, slot, rule)) break;
+      }
+      if (slot > last_slot || (pc = return_address_in(slot)) == 0) break;
+      sp = slot + rule.gap();
+      *next++ = plain(pc);
+      old = trail.record(recorded++, {slot, mark_of(pc, salt, rule), rule});
+      if (old != nullptr) [[unlikely]] {
+        break;
+      }
+    }
+    recorded_ = recorded;
+    next_ = next;
+    return old;
+  }
+
+  [[gnu::always_inline]] void catch_up(const Footstep* recorded) {
+    advance(frame_, std::exchange(unapplied_, recorded), recorded);
+  }
+
+  // Goes along `steps` for as long as they hold, and leaves the frame up to date.
+  void follow(std::span<const Footstep> steps) {
+    const Footstep* const begin = steps.data();
+    const Footstep* const end = begin + std::min(std::ssize(steps), end_ - next_);
+    const uintptr_t salt = salt_;
+    uintptr_t* next = next_;
+    const Footstep* passed = begin;
+    const Footstep* step = begin;
+#pragma GCC unroll 4
+    for (; step != end; ++step) {
+      const uintptr_t pc = return_address_in(step->slot);
+      if ((pc ^ salt) != step->mark) [[unlikely]] {
+        if (step->rule.base() <= Base::kStackPointer || mark_of(pc, salt, step->rule) != step->mark)
+          break;
+        catch_up(recorded_);
+        advance(frame_, std::exchange(passed, step), step);
+        if (return_slot(frame_, step->rule) != step->slot) break;
+      }
+      *next++ = plain(pc);
+    }
+    if (step != begin) {
+      next_ = next;
+      trail_.follow(recorded_, {begin, step});
+      is_finished_ = is_outermost(return_address_in(step[-1].slot));
+    }
+    if (is_finished_) return;
+    catch_up(recorded_);
+    advance(frame_, passed, step);
+  }
+
+  static bool is_outermost(uintptr_t pc) {
+    PackedRule rule;
+    return rule_cache.find_at_home(pc, pc, rule) && rule.base() == Base::kOutermost;
+  }
+
+  // Takes at least one step or finishes. Gives the trail's step that may be the same, if any.
+  [[gnu::noinline]] const Footstep* step_slowly() {
+    const PackedRule rule = find_rule();
+    if (rule.base() == Base::kComplex) {
+      is_finished_ = !step_by_general_unwinder();
+      return nullptr;
+    }
+    const uintptr_t slot = return_slot(frame_, rule);
+    is_finished_ = rule.base() == Base::kOutermost || !is_above(frame_.sp, slot, rule) ||
+                   !make_readable(slot, rule) || return_address_in(slot) == 0;
+    if (is_finished_) return nullptr;
+    const Footstep* const old =
+        trail_.record(recorded_++, {slot, mark_of(return_address_in(slot), salt_, rule), rule});
+    catch_up(recorded_);
+    *next_++ = plain(frame_.pc);
+    return old;
+  }
+
+  bool make_readable(uintptr_t slot, PackedRule rule) {
+    if (slot <= readable_end_ - kWordSize) return true;
+    const uintptr_t lowest = std::max(slot - rule.depth(), readable_end_);
+    // No stack lies near the very top, and keeping away from it rules out overflow.
+    if (slot > UINTPTR_MAX - kMiB || !os::is_readable(lowest, slot + kWordSize - lowest))
+      return false;
+    set_readable_end(align_up(slot + kWordSize, os::kLeastPageSize));
+    return true;
+  }
+
+  void set_readable_end(uintptr_t end) {
+    readable_end_ = end;
+    ceiling_ = std::max(ceiling_, end);
+  }
+
+  PackedRule find_rule() {
+    const uintptr_t pc = frame_.pc;
+    PackedRule rule;
+    salt_ = 0;
+    if (rule_cache.find(pc, pc, rule)) return rule;
+    if (!code_.range.contains(plain(pc) - 1)) {
+      const std::optional<CodeIdentity> code = identify_code(plain(pc) - 1);
+      if (!code) return kComplexRule;
+      code_ = *code;
+    }
+    salt_ = code_.salt;
+    return rule_cache.find(pc, pc ^ salt_, rule) ? rule : learn_rule();
+  }
+
+  // A rule is kept only once it has worked, since a guess is checked against the stack.
+  [[gnu::noinline]] PackedRule learn_rule() const {
+    SlowWalk walk(frame_);
+    const std::optional<StackEnd> end = walk.advance();
+    if (end && end != StackEnd::kOutermostFrame) return kComplexRule;
+    const PackedRule rule = PackedRule::from(walk.rule());
+    rule_cache.insert(frame_.pc, frame_.pc ^ salt_, rule);
+    return rule;
+  }
+
+  // Goes on until it is back at an ordinary frame. The trail gets a step that nothing repeats.
+  [[gnu::noinline]] bool step_by_general_unwinder() {
+    static constexpr uintptr_t kNoAddress = 0;
+    trail_.record(recorded_++, {os::address_of(&kNoAddress), 2, kComplexRule});
+    unapplied_ = recorded_;
+    SlowWalk walk(frame_);
+    while (has_room()) {
+      if (const std::optional<StackEnd> end = walk.advance()) {
+        needs_all_registers_ = end == StackEnd::kUnknownRegister;
+        return false;
+      }
+      *next_++ = static_cast<uintptr_t>(walk.frame().registers.pc);
+      if (const std::optional<FramePointers> frame = walk.frame_pointers())
+        return resume_at(*frame);
+    }
+    return false;
+  }
+
+  bool resume_at(const FramePointers& frame) {
+    const bool is_same_stack = frame.sp > frame_.sp && frame.sp < readable_end_;
+    frame_ = frame;
+    if (is_same_stack) return true;
+    if (++stack_switches_ > kMaxStackSwitches || !os::is_readable(frame.sp)) return false;
+    set_readable_end(readable_above(frame.sp));
+    return true;
+  }
+
+  FramePointers frame_;
+  uintptr_t readable_end_;  // All from the stack pointer up to here can be read.
+  uintptr_t ceiling_;       // The highest that that has been.
+  Trail& trail_;
+  Footstep* recorded_;
+  const Footstep* unapplied_ = nullptr;  // `frame_` is as it was before this recorded step.
+  const std::span<uintptr_t> addresses_;
+  size_t skip_;
+  uintptr_t* next_ = nullptr;
+  uintptr_t* end_ = nullptr;
+  CodeIdentity code_;   // Of the latest frame that needed one. Code is not unloaded while it runs.
+  uintptr_t salt_ = 0;  // Of the latest frame. A frame in other code finds no rule by it.
+  int stack_switches_ = 0;
+  bool is_skipping_ = false;
+  bool is_finished_ = false;
+  bool needs_all_registers_ = false;
+};
+
+}  // namespace
+
+size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses, size_t skip) {
+  if (addresses.empty()) return 0;
+  if (Trail* trail = Trail::acquire()) {
+    if (const std::optional<size_t> count = Walk(start, *trail, addresses, skip).run())
+      return *count;
+  }
+  return capture_with_all_registers(start, addresses, skip);
+}
+
+}  // namespace spoor

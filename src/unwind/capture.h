@@ -1,0 +1,17 @@
+// The return addresses of this thread's stack, at the speed of a frame-pointer walk.
+//
+// It is lock-free and signal-safe, never calls malloc and never faults. The first time that it
+// meets code with no unwind table in memory, it maps that code's file to look for one.
+#pragma once
+
+#include <span>
+
+#include "arch/host.h"
+
+namespace spoor {
+
+// Call it as `capture_stack(current_frame(), ...)`, in a function that is never inlined. Before
+// any are skipped, the first address is where that function returns to. Gives how many were stored.
+size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses, size_t skip);
+
+}  // namespace spoor

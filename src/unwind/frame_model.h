@@ -1,0 +1,81 @@
+// What a function has done to the stack by some point, as far as unwinding cares: where the stack
+// pointer and the frame pointer are, and where the caller's registers were saved. Each is an offset
+// from the caller's stack pointer. A decoder for each instruction set drives it.
+#pragma once
+
+#include "unwind/rule.h"
+
+namespace spoor {
+
+class FrameModel {
+ public:
+  // As on entry to a function.
+  FrameModel(const Architecture& machine, uint8_t frame_pointer);
+
+  // These take any register, and ignore those that do not matter.
+  void assign(unsigned target, unsigned source, int64_t offset);
+  void clobber(unsigned target) { assign(target, kNoRegister, 0); }
+  void store(unsigned source, unsigned base, int64_t offset);
+  void load(unsigned target, unsigned base, int64_t offset);
+  // A bit for each register. The lowest goes lowest in memory.
+  void push(uint32_t mask);
+  void pop(uint32_t mask);
+  void call() { is_link_overwritten_ = true; }
+
+  // Nothing once it has been moved by an amount that only running the code would tell.
+  std::optional<int32_t> stack_pointer() const { return stack_pointer_; }
+  bool has_saved_return_address() const;
+  bool has_lost_return_address() const {
+    return is_link_overwritten_ && !has_saved_return_address();
+  }
+  // It has built a second frame: it ran past a call that never returns, into the next function.
+  bool has_strayed() const { return has_strayed_; }
+
+  // `is_dynamic`: the stack pointer is not to be relied on, as some path through the code moves it.
+  std::optional<UnwindRule> rule(bool is_dynamic) const;
+
+  uint8_t conditional_instructions = 0;  // Thumb: what is left of an IT block.
+
+ private:
+  std::optional<int32_t> address(unsigned base, int64_t offset) const;
+  bool has_frame_record() const;
+
+  const Architecture* machine_;
+  uint8_t frame_register_;
+  bool is_link_overwritten_ = false;
+  bool has_strayed_ = false;
+  std::optional<int32_t> stack_pointer_;
+  std::optional<int32_t> frame_pointer_;
+  std::array<int32_t, kMaxRegisters> saved_at_{};  // Zero if it is not saved.
+};
+
+struct Instruction {
+  enum class Flow : uint8_t {
+    kNext,
+    kCall,
+    kJump,
+    kIndirectJump,  // Through a table, or to another function.
+    kStop,          // A return or a trap, or bytes that make no sense.
+  };
+
+  size_t size = 0;
+  Flow flow = Flow::kNext;
+  int64_t distance = 0;  // Of a jump, from the instruction's first byte.
+  bool is_conditional = false;
+};
+
+// Each decodes the first instruction of `code` and applies it, whether or not it is conditional.
+Instruction decode_x86_64(Bytes code, FrameModel& frame);
+Instruction decode_aarch64(Bytes code, FrameModel& frame);
+Instruction decode_arm(Bytes code, FrameModel& frame);
+Instruction decode_thumb(Bytes code, FrameModel& frame);
+
+constexpr uint32_t bits(uint32_t word, unsigned lowest, unsigned count) {
+  return word >> lowest & ((1U << count) - 1);
+}
+
+constexpr int64_t signed_bits(uint32_t word, unsigned lowest, unsigned count) {
+  return static_cast<int32_t>(word << (32 - lowest - count)) >> (32 - count);
+}
+
+}  // namespace spoor

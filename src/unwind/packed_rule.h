@@ -1,0 +1,53 @@
+// A rule for this machine in eight bytes: enough to find the return address, the stack pointer and
+// the frame pointer, which is all that capture follows.
+#pragma once
+
+#include "unwind/rule.h"
+
+namespace spoor {
+
+constexpr uintptr_t kWordSize = sizeof(uintptr_t);
+constexpr bool kHasThumb = kHost.machine == Machine::kArm;
+
+// One integer, so that it is loaded, kept and stored as one.
+class PackedRule {
+ public:
+  enum class Base : uint8_t {
+    kOutermost,
+    kComplex,  // It does not fit, and is looked up in full each time.
+    kStackPointer,
+    kFramePointer,
+    kThumbFramePointer,
+  };
+
+  constexpr PackedRule() = default;
+  constexpr explicit PackedRule(Base base, int32_t return_offset = 0, uint8_t depths = 0,
+                                uint16_t gap_words = 0)
+      : bits_(static_cast<uint32_t>(return_offset) | uint64_t{static_cast<uint8_t>(base)} << 32 |
+              uint64_t{depths} << 40 | uint64_t{gap_words} << 48) {}
+  static PackedRule from(const UnwindRule& rule);
+
+  Base base() const { return static_cast<Base>(bits_ >> 32); }
+  // From the base register to the return address.
+  int32_t return_offset() const { return static_cast<int32_t>(bits_); }
+  bool is_on_stack_at(uintptr_t offset) const {
+    return base() == Base::kStackPointer && static_cast<uint32_t>(bits_) == offset;
+  }
+  // How far above the return address the caller's stack pointer is.
+  uintptr_t gap() const { return kHost.has_link_register() ? words(48, 0xffff) : kWordSize; }
+  // How far below it the caller's frame pointer is saved. Zero if that is unchanged.
+  uintptr_t fp_depth() const { return words(40, 0xf); }
+  uintptr_t thumb_fp_depth() const { return kHasThumb ? words(44, 0xf) : 0; }
+  uintptr_t depth() const { return std::max(fp_depth(), thumb_fp_depth()); }
+
+ private:
+  uintptr_t words(unsigned shift, unsigned mask) const {
+    return static_cast<uintptr_t>(bits_ >> shift & mask) * kWordSize;
+  }
+
+  uint64_t bits_ = 0;
+};
+
+inline constexpr PackedRule kComplexRule(PackedRule::Base::kComplex);
+
+}  // namespace spoor

@@ -1,0 +1,32 @@
+#include "unwind/stack_bounds.h"
+
+#include <atomic>
+
+#include "base/bytes.h"
+#include "os/address_space.h"
+#include "os/thread_stack.h"
+
+namespace spoor {
+
+uintptr_t explore_stack_above(uintptr_t sp) {
+  constexpr uintptr_t kPage = os::kLeastPageSize;
+  constexpr uintptr_t kMaxDistance = 256 * kMiB;
+  KnownStack& known = known_stack;
+  if (known.high == 0) {
+    const uintptr_t top = align_up(os::top_of_thread_stack(), kPage);
+    known.low = top;
+    std::atomic_signal_fence(std::memory_order_release);
+    known.high = top;
+  }
+  const uintptr_t page = sp & ~(kPage - 1);
+  if (page <= known.gap || known.low - page > kMaxDistance) return page + kPage;
+  for (uintptr_t next = page; next < known.low; next += kPage) {
+    if (os::is_readable(next)) continue;
+    known.gap = next;
+    return next;
+  }
+  known.low = page;
+  return known.high;
+}
+
+}  // namespace spoor

@@ -1,0 +1,104 @@
+// The steps of a thread's previous capture, kept to predict the next one.
+//
+// A walk is slow because each step waits for the one before: the return address gives the rule,
+// which gives the place of the next return address. But successive stacks mostly share their outer
+// frames. Once a walk steps onto the trail, it only has to confirm that each remembered place still
+// holds its remembered address, and the processor can do many of those at once.
+//
+// Nothing is taken on trust, so a stale trail, or another thread's, costs time and no more.
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "unwind/packed_rule.h"
+
+namespace spoor {
+
+struct Footstep {
+  uintptr_t slot;  // Where the return address was.
+  uintptr_t mark;  // What it was, mixed with whatever else must hold for the step to be the same.
+  PackedRule rule;
+};
+
+class alignas(64) Trail {
+ public:
+  // One that no other capture is using, or null. It is this thread's previous one if possible.
+  static Trail* acquire() {
+    Trail* const trail = own_;
+    return trail != nullptr && trail->try_lock() ? trail : acquire_another();
+  }
+  // Makes the walk that was recorded up to `end`, all below `ceiling`, the one to predict from.
+  void release(Footstep* end, uintptr_t ceiling);
+
+  // A walk records its steps from here on, and calls make_room() whenever it reaches the limit.
+  Footstep* start_recording() {
+    followed_ = {};
+    limit_ = recording() + kMaxSteps;
+    return recording();
+  }
+  const Footstep* limit() const { return limit_; }
+  Footstep* make_room(Footstep* end);
+
+  // Records a step. Gives an earlier one that looks the same, or null.
+  const Footstep* record(Footstep* place, const Footstep& step) {
+    const Footstep* const old = step_at(std::exchange(hint_for(step.slot), offset_of(place)));
+    // One branch: either half alone would often match, and be mispredicted.
+    const uintptr_t difference = (old->slot ^ step.slot) | (old->mark ^ step.mark);
+    *place = step;
+    return difference == 0 ? old : nullptr;
+  }
+
+  // The steps that the previous walk took after `old`, if that was the same as `latest` and all
+  // of them can be read by a walk that may read up to `ceiling`.
+  std::span<const Footstep> steps_after(const Footstep& old, const Footstep& latest,
+                                        uintptr_t ceiling) const {
+    const bool is_same = &old >= begin_ && &old < end_ && old.rule.gap() == latest.rule.gap();
+    if (!is_same || ceiling_ > ceiling) return {};
+    return {&old + 1, end_};
+  }
+
+  // Says that the walk, recorded up to `end`, went on along these steps of the previous one.
+  void follow(Footstep* end, std::span<const Footstep> steps) {
+    followed_ = steps;
+    limit_ = end;
+  }
+
+ private:
+  static constexpr size_t kMaxSteps = 256;
+  static constexpr size_t kHeadroom = 128;  // For inner frames that are put in front later.
+  // The last place takes whatever does not fit.
+  static constexpr size_t kBufferSize = kHeadroom + kMaxSteps + 1;
+  static constexpr size_t kHints = 512;
+
+  static Trail* acquire_another();
+  bool try_lock() { return !is_in_use_.exchange(true, std::memory_order_acquire); }
+
+  Footstep* buffer(bool which) { return &steps_[which ? kBufferSize : 0]; }
+  Footstep* recording() { return buffer(!previous_) + kHeadroom; }
+  Footstep* copy_to(Footstep* place, std::span<const Footstep> steps);
+
+  // Hints count bytes, which spares the walk a division and a multiplication.
+  uint16_t& hint_for(uintptr_t slot) { return hints_[slot / 16 % kHints]; }
+  const char* bytes() const { return reinterpret_cast<const char*>(steps_.data()); }
+  uint16_t offset_of(const Footstep* step) const {
+    return static_cast<uint16_t>(reinterpret_cast<const char*>(step) - bytes());
+  }
+  const Footstep* step_at(uint16_t offset) const {
+    return reinterpret_cast<const Footstep*>(bytes() + offset);
+  }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local constinit Trail* own_ = nullptr;
+
+  std::atomic<bool> is_in_use_;
+  bool previous_ = false;  // Which of the two buffers holds the previous walk.
+  const Footstep* begin_ = nullptr;
+  const Footstep* end_ = nullptr;
+  uintptr_t ceiling_ = 0;
+  const Footstep* limit_ = nullptr;
+  std::span<const Footstep> followed_;
+  std::array<uint16_t, kHints> hints_{};  // Where a step with about this slot was last put.
+  std::array<Footstep, 2 * kBufferSize> steps_{};
+};
+
+}  // namespace spoor
