@@ -124,7 +124,7 @@ Status Binary::find_supplement(DebugFiles& files) {
   const std::optional<SupplementLink> link = supplement_link_of(files.dwarf->object());
   if (!link) return {};
   const auto test = [&](BinaryFile& file) {
-    return check_build_id(finder_.arena(), supplement_id_of(file.object()), link->id);
+    return check_build_id(finder_.arena(), id_of(file.object()), link->id);
   };
   Search search(finder_, {.goal = Goal::kSupplement, .name = link->path, .build_id = link->id},
                 test);

@@ -1,5 +1,6 @@
 #include "binary/finder.h"
 
+#include "binary/links.h"
 #include "support/path.h"
 
 namespace spoor {
@@ -66,7 +67,7 @@ Status Finder::list_file(std::string_view path) {
   Arena scratch;
   const Result<BinaryFile*> file = BinaryFile::open(scratch, path);
   if (!file) return file.error().is_out_of_memory() ? Status(file.error()) : Status();
-  const Bytes build_id = SPOOR_TRY(arena_.copy((*file)->object().build_id));
+  const Bytes build_id = SPOOR_TRY(arena_.copy(id_of((*file)->object())));
   return listed_.push({path, build_id, (*file)->has_dwarf()});
 }
 

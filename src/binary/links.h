@@ -21,7 +21,7 @@ struct SupplementLink {
 
 std::optional<DebugLink> debug_link_of(const ObjectFile& file);
 std::optional<SupplementLink> supplement_link_of(const ObjectFile& file);
-// What a link to this supplement would give as its id.
-Bytes supplement_id_of(const ObjectFile& file);
+// What others know the file by: its build id, or for a DWARF 5 supplement its checksum.
+Bytes id_of(const ObjectFile& file);
 
 }  // namespace spoor

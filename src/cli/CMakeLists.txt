@@ -26,3 +26,8 @@ target_link_libraries(spoor_command PRIVATE spoor_engine CLI11::CLI11 Threads::T
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_property(SOURCE preload.cpp PROPERTY COMPILE_DEFINITIONS SPOOR_LIBRARIES_FROM_PROGRAM="${libraries}")
 install(TARGETS spoor_command)
+
+# With an index, loading libstdc++.so would be half of a whole run.
+if(NOT SPOOR_SANITIZERS)
+  target_link_options(spoor_command PRIVATE -static-libstdc++ -static-libgcc)
+endif()
