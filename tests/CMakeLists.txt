@@ -9,3 +9,16 @@ target_link_libraries(unit_tests PRIVATE spoor_engine GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h>)
 add_test(NAME unit_tests COMMAND unit_tests)
+
+# A program for the symbolizer's tests to read.
+add_executable(specimen symbols/specimen.cpp)
+target_compile_options(specimen PRIVATE -O2 -g -fno-sanitize=all)
+target_link_options(specimen PRIVATE -fno-sanitize=all)
+set_target_properties(specimen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(unit_tests specimen)
+target_compile_definitions(unit_tests PRIVATE SPOOR_SPECIMEN="$<TARGET_FILE:specimen>"
+                                              ${spoor_codec_definitions})
+
+find_package(ZLIB REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+target_link_libraries(unit_tests PRIVATE ZLIB::ZLIB ${RAPIDCHECK_LIBRARY})

@@ -1,0 +1,70 @@
+#include "codec/demangle.h"
+
+#include "expect.h"
+
+namespace spoor {
+namespace {
+
+std::string demangled(const std::string& name) {
+  Arena arena;
+  return std::string(must(demangle(arena, name)));
+}
+
+std::string repeated(std::string_view part, size_t count) {
+  std::string text;
+  while (count-- > 0) text += part;
+  return text;
+}
+
+TEST(Demangle, ReadsCpp) {
+  EXPECT_EQ(demangled("_ZNK3lab3BoxIiE3midEv"), "lab::Box<int>::mid() const");
+  EXPECT_EQ(demangled("_Z1fi@@LIB_1"), "f(int)@@LIB_1");
+}
+
+TEST(Demangle, LeavesOtherNamesAlone) {
+  for (const char* name : {"", "main", "i", "_Z", "_Z9short", "_Rubbish"})
+    EXPECT_EQ(demangled(name), name);
+}
+
+#if SPOOR_HAVE_LIBIBERTY
+
+TEST(Demangle, ReadsBothRustManglings) {
+  EXPECT_EQ(demangled("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE"),
+            "core::ptr::drop_in_place<u8>");
+  EXPECT_EQ(demangled("_RINvNtCs1234_5crate4list3sumjE"), "crate::list::sum::<usize>");
+}
+
+TEST(Demangle, ReadsLongNamesUpToTheLimit) {
+  EXPECT_EQ(demangled("_Z1f" + repeated("3Foo", 500)), "f(" + repeated("Foo, ", 499) + "Foo)");
+  const std::string wide = repeated("x", 9000);
+  EXPECT_EQ(demangled("_ZN2ns9000" + wide + "Ev"), "ns::" + wide + "()");
+  const std::string too_long = "_Z20000" + repeated("x", 20000) + "v";
+  EXPECT_EQ(demangled(too_long), too_long);
+}
+
+#endif
+
+TEST(Demangle, SurvivesNamesMadeToExhaustIt) {
+  const std::string deep = "_Z1f" + repeated("P", kMaxMangledLength - 5) + "i";
+  EXPECT_EQ(demangled(deep), deep);
+
+  // Each parameter is a pair of the one before, so the text doubles with every ten characters.
+  std::string doubling = "_Z1f1AIiiE";
+  for (const char previous : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    doubling += std::string("S_IS") + previous + "_S" + previous + "_E";
+  }
+  EXPECT_EQ(demangled(doubling.substr(0, 20)), "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+  EXPECT_EQ(demangled(doubling), doubling);
+}
+
+TEST(WithoutSuffixes, DropsWhatOptimizersAppend) {
+  for (const char* symbol : {"f", "f.cold", "f.lto_priv.0", "f.part.0.isra.12.cold", "f.llvm.8812",
+                             "f.0", "f@@V_1", "f.__part.3", "f.constprop.0.lto_priv.1"}) {
+    EXPECT_EQ(without_suffixes(symbol), "f") << symbol;
+  }
+  for (const char* symbol : {"main.main", "main.f.func1.2", ".text"})
+    EXPECT_EQ(without_suffixes(symbol), symbol);
+}
+
+}  // namespace
+}  // namespace spoor

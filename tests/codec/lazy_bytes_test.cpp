@@ -1,0 +1,88 @@
+#include "codec/lazy_bytes.h"
+
+#include <zlib.h>
+
+#include <random>
+#include <thread>
+
+#include "expect.h"
+
+namespace spoor {
+namespace {
+
+struct Sample {
+  explicit Sample(size_t size) : plain(size), packed(compressBound(size)) {
+    // Copies from far back, so that resuming goes wrong unless the whole window was saved.
+    for (size_t i = 0; i < size; i += 4) {
+      const auto word = static_cast<uint32_t>(i % 4096 == 0 ? i : i % 30'000 / 256);
+      std::memcpy(&plain[i], &word, 4);
+    }
+    uLongf packed_size = packed.size();
+    EXPECT_EQ(compress2(packed.data(), &packed_size, plain.data(), size, 1), Z_OK);
+    packed.resize(packed_size);
+  }
+
+  StoredBytes stored() const { return {packed, Compression::kZlib, plain.size()}; }
+  bool holds(size_t offset, Bytes bytes) const {
+    return same_bytes(bytes, Bytes(plain).subspan(offset, bytes.size()));
+  }
+
+  std::vector<uint8_t> plain;
+  std::vector<uint8_t> packed;
+};
+
+TEST(LazyBytes, ReadsALargeSectionInAnyOrderFromManyThreads) {
+  const Sample sample(LazyBytes::kSmallSection + 3 * kMiB + 1234 * 4);
+  Arena arena;
+  LazyBytes section(arena, sample.stored());
+  section.expect_read(9 * kMiB, 300 * kKiB);
+  const Bytes last = must(section.read(sample.plain.size() - 10, 10));
+  const auto read_here_and_there = [&](unsigned seed) {
+    std::mt19937 random(seed);
+    for (int i = 0; i < 40; ++i) {
+      std::vector<uint8_t> peeked(1 + random() % (300 * kKiB));
+      const size_t offset = random() % (sample.plain.size() - peeked.size());
+      if (i % 2 == 0) must(section.peek(offset, peeked));
+      EXPECT_TRUE(
+          sample.holds(offset, i % 2 == 0 ? peeked : must(section.read(offset, peeked.size()))));
+    }
+  };
+  std::thread other(read_here_and_there, 1);
+  read_here_and_there(2);
+  other.join();
+  EXPECT_TRUE(sample.holds(sample.plain.size() - 10, last)) << "earlier reads stay valid";
+  EXPECT_TRUE(sample.holds(0, must(section.read_all())));
+  EXPECT_TRUE(section.is_complete());
+}
+
+TEST(LazyBytes, KeepsWhatLiesBeforeTheDamage) {
+  Sample sample(1 * kMiB);
+  sample.packed.resize(sample.packed.size() / 2);
+  Arena arena;
+  LazyBytes section(arena, sample.stored());
+  EXPECT_EQ(error_of(section.read_all()), "compressed data ends early");
+  EXPECT_TRUE(sample.holds(0, must(section.read(0, 100 * kKiB))));
+}
+
+TEST(LazyBytes, ChecksTheChecksumAndTheSize) {
+  Sample sample(1000);
+  Arena arena;
+  EXPECT_EQ(error_of(LazyBytes(arena, {sample.packed, Compression::kZlib, 900}).read_all()),
+            "compressed data is longer than declared");
+  EXPECT_EQ(error_of(LazyBytes(arena, sample.stored()).read(999, 2)), "data runs past the end");
+  sample.packed.back() ^= 1;
+  EXPECT_EQ(error_of(LazyBytes(arena, sample.stored()).read_all()), "compressed data is damaged");
+}
+
+TEST(LazyBytes, RefusesAHugeClaimAtOnce) {
+  const Sample sample(1000);
+  Arena arena;
+  EXPECT_EQ(error_of(LazyBytes(arena, {sample.packed, Compression::kZlib, 1 << 30}).read(0, 1)),
+            "claims to inflate to more than its data could");
+  EXPECT_EQ(
+      error_of(LazyBytes(arena, {sample.packed, Compression::kZstd, uint64_t{1} << 60}).read(0, 1)),
+      "claims to inflate to over the limit of 32 GiB");
+}
+
+}  // namespace
+}  // namespace spoor
