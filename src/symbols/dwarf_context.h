@@ -3,7 +3,7 @@
 
 #include "binary/binary.h"
 #include "dwarf/debug_info.h"
-#include "symbols/live_code.h"
+#include "symbols/kept_code.h"
 
 namespace spoor {
 
@@ -20,7 +20,7 @@ struct DwarfContext {
   Arena& arena;
   dwarf::DebugInfo& info;
   const SymbolTable& symbols;
-  const LiveCode live_code;
+  const KeptCode kept_code;
 };
 
 }  // namespace spoor

@@ -29,7 +29,7 @@ Result<DwarfSource*> DwarfSource::open(Binary& binary, const SymbolTable& symbol
       .arena = arena,
       .info = *SPOOR_TRY(open_info(*files.dwarf, supplement)),
       .symbols = symbols,
-      .live_code = {SPOOR_TRY(files.dwarf->object().code_ranges(arena)), symbols}};
+      .kept_code = {SPOOR_TRY(files.dwarf->object().code_ranges(arena)), symbols}};
   return arena.make<DwarfSource>(context, executor);
 }
 
@@ -120,7 +120,7 @@ Status DwarfSource::append_boundaries(Vector<uint64_t>& boundaries) {
     SPOOR_TRY(boundaries.push(claim.range.end));
     SPOOR_TRY(units.push(claim.unit));
   }
-  for (const AddressRange section : context_.live_code.sections()) {
+  for (const AddressRange section : context_.kept_code.sections()) {
     SPOOR_TRY(boundaries.push(section.begin));
     SPOOR_TRY(boundaries.push(section.end));
   }

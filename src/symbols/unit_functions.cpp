@@ -65,7 +65,7 @@ Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& sc
       ranges.clear();
       SPOOR_TRY(tolerate(dwarf::append_ranges(unit_, extent, ranges)));
       for (const AddressRange range : ranges) {
-        if (context_.live_code.admits(range, dropped))
+        if (context_.kept_code.admits(range, dropped))
           SPOOR_TRY(bodies.push({range, walker.die().offset_in_unit()}));
       }
     }
@@ -84,7 +84,7 @@ Result<uint64_t> UnitFunctions::dropped_size(Arena& scratch) const {
   SPOOR_TRY(tolerate(dwarf::append_ranges(linked, linked.extent(), ranges)));
   uint64_t size = 0;
   for (const AddressRange range : ranges) {
-    if (LiveCode::starts_at_tombstone(range) && !context_.live_code.admits(range))
+    if (KeptCode::starts_at_tombstone(range) && !context_.kept_code.admits(range))
       size = std::max(size, range.end);
   }
   return size;

@@ -18,7 +18,7 @@ Result<UnitLines> UnitLines::read(const DwarfContext& context, const dwarf::Unit
                        unit.header().offset));
   LineSequence* live_end = std::remove_if(
       sequences.begin(), sequences.end(),
-      [&](const LineSequence& each) { return !context.live_code.admits(each.range); });
+      [&](const LineSequence& each) { return !context.kept_code.admits(each.range); });
   lines.sequences_ = SPOOR_TRY(
       RangeMap<LineSequence>::build({sequences.begin(), live_end}, context.arena, scratch));
   return lines;

@@ -25,7 +25,7 @@ Status UnitMap::read_aranges() {
   const Status status =
       dwarf::for_each_arange(sections, [&](AddressRange range, uint64_t unit) -> Status {
         if (starts.empty() || starts.back() != unit) SPOOR_TRY(starts.push(unit));
-        return context_.live_code.admits(range) ? claims.push({range, unit}) : Status();
+        return context_.kept_code.admits(range) ? claims.push({range, unit}) : Status();
       });
   if (!status) {
     SPOOR_TRY(context_.binary.finder().warnings().tolerate(status.error(), sections.path,
@@ -49,7 +49,7 @@ Status UnitMap::find_units(std::span<const uint64_t> addresses, std::span<uint64
   for (size_t i = 0; i < addresses.size(); ++i) {
     const Claim* claim = listed.find(addresses[i]);
     units[i] = claim != nullptr ? claim->unit : kNoUnit;
-    if (claim == nullptr && context_.live_code.contains(addresses[i]))
+    if (claim == nullptr && context_.kept_code.contains(addresses[i]))
       SPOOR_TRY(unlisted.push(addresses[i]));
   }
   announce_reads(units);
@@ -58,7 +58,7 @@ Status UnitMap::find_units(std::span<const uint64_t> addresses, std::span<uint64
   SPOOR_TRY(survey(unlisted.span()));
   RangeMap<Claim>::Sweep surveyed(*surveyed_);
   for (size_t i = 0; i < addresses.size(); ++i) {
-    if (units[i] != kNoUnit || !context_.live_code.contains(addresses[i])) continue;
+    if (units[i] != kNoUnit || !context_.kept_code.contains(addresses[i])) continue;
     if (const Claim* claim = surveyed.find(addresses[i])) units[i] = claim->unit;
   }
   return {};
@@ -119,7 +119,7 @@ Status UnitMap::append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scr
     for (const dwarf::LineSequence& sequence : sequences) SPOOR_TRY(ranges.push(sequence.range));
   }
   for (const AddressRange range : ranges) {
-    if (context_.live_code.admits(range)) SPOOR_TRY(claims.push({range, offset}));
+    if (context_.kept_code.admits(range)) SPOOR_TRY(claims.push({range, offset}));
   }
   return {};
 }

@@ -11,9 +11,9 @@
 
 namespace spoor {
 
-class LiveCode {
+class KeptCode {
  public:
-  LiveCode(std::span<const AddressRange> sections, const SymbolTable& symbols)
+  KeptCode(std::span<const AddressRange> sections, const SymbolTable& symbols)
       : sections_(sections), symbols_(symbols) {}
 
   static bool starts_at_tombstone(AddressRange range) { return range.begin <= 1; }
