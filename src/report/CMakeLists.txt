@@ -3,6 +3,7 @@ target_sources(spoor_engine PRIVATE
   cause.cpp
   culprit.cpp
   destination.cpp
+  inspection.cpp
   json.cpp
   naming.cpp
   settings.cpp
