@@ -185,6 +185,7 @@ Result<const dwarf::Sections*> Binary::package() {
   Arena& arena = finder_.arena();
   const std::string_view name = SPOOR_TRY(concat(arena, file_.path(), ".dwp"));
   Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test);
+  if (!finder_.options().package.empty()) SPOOR_TRY(search.try_path({finder_.options().package}));
   SPOOR_TRY(search.try_path({name}));
   SPOOR_TRY(
       search.try_path({SPOOR_TRY(concat(arena, SPOOR_TRY(real_path_of(arena, file_)), ".dwp"))}));

@@ -26,6 +26,8 @@ struct SearchOptions {
   std::span<const std::string_view> debug_dirs;
   // Stands for / in the paths that binaries and their debug files record.
   std::string_view sysroot;
+  // A .dwp file to try before those that are named after the binary.
+  std::string_view package;
   DebugServer* server = nullptr;
 };
 

@@ -7,6 +7,13 @@ add_executable(spoor_command
   command.cpp
   index.cpp
   line_input.cpp
+  llvm/answerer.cpp
+  llvm/json_style.cpp
+  llvm/request.cpp
+  llvm/settings.cpp
+  llvm/source_context.cpp
+  llvm/text_style.cpp
+  llvm_symbolizer.cpp
   main.cpp
   name_cache.cpp
   option_table.cpp
@@ -31,3 +38,4 @@ install(TARGETS spoor_command)
 if(NOT SPOOR_SANITIZERS)
   target_link_options(spoor_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+include(stand_ins.cmake)

@@ -84,7 +84,7 @@ Settings parse(const std::vector<std::string>& words) {
       {'v', "version", kNothing, version},
       {'V', nullptr, kNothing, version},
   };
-  settings.operands = parse_options("addr2line", table, LongOptions::kTwoDashes, words);
+  settings.operands = parse_options("addr2line", table, words);
   return settings;
 }
 

@@ -16,5 +16,6 @@ std::unique_ptr<Command> make_resolve_command();
 std::unique_ptr<Command> make_run_command();
 
 int addr2line(const std::vector<std::string>& words);
+int llvm_symbolizer(const std::vector<std::string>& words);
 
 }  // namespace spoor::cli

@@ -25,6 +25,7 @@ constexpr Entry kCommands[] = {
     {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},
     {"cache", "Show or clear the indexes", make_cache_command},
     {"addr2line", "Stand in for GNU addr2line", nullptr, addr2line},
+    {"llvm-symbolizer", "Stand in for llvm-symbolizer", nullptr, llvm_symbolizer},
 };
 
 void print_help(int descriptor) {

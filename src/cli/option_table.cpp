@@ -13,7 +13,24 @@ namespace {
 
 constexpr int kFirstLongCode = 256;
 
-// Blanks part the words, unless they are in quotes or follow a backslash.
+// As in GNU's tools, `@FILE` stays a plain word if there is no such file.
+void append_expanded(const std::vector<std::string>& words, std::vector<std::string>& all,
+                     int& files_left) {
+  for (const std::string& word : words) {
+    const Result<os::MappedFile> file =
+        word.starts_with('@') ? os::MappedFile::open(word.substr(1)) : Error();
+    if (!file) {
+      all.push_back(word);
+    } else if (files_left-- == 0) {
+      throw Failure(word + ": files of options include one another without end", kUsageError);
+    } else {
+      append_expanded(words_in(as_text(file->bytes())), all, files_left);
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> words_in(std::string_view text) {
   std::vector<std::string> words;
   char quote = 0;
@@ -35,26 +52,8 @@ std::vector<std::string> words_in(std::string_view text) {
   return words;
 }
 
-// As in GNU's tools, `@FILE` stays a plain word if there is no such file.
-void append_expanded(const std::vector<std::string>& words, std::vector<std::string>& all,
-                     int& files_left) {
-  for (const std::string& word : words) {
-    const Result<os::MappedFile> file =
-        word.starts_with('@') ? os::MappedFile::open(word.substr(1)) : Error();
-    if (!file) {
-      all.push_back(word);
-    } else if (files_left-- == 0) {
-      throw Failure(word + ": files of options include one another without end", kUsageError);
-    } else {
-      append_expanded(words_in(as_text(file->bytes())), all, files_left);
-    }
-  }
-}
-
-}  // namespace
-
 std::vector<std::string> parse_options(std::string_view tool, std::span<const Option> table,
-                                       LongOptions style, const std::vector<std::string>& words) {
+                                       const std::vector<std::string>& words) {
   std::string letters = ":";  // So that a missing value is told from an unknown option.
   std::vector<option> names;
   for (const Option& entry : table) {
@@ -77,10 +76,9 @@ std::vector<std::string> parse_options(std::string_view tool, std::span<const Op
   for (std::string& word : all) arguments.push_back(word.data());
   const auto count = static_cast<int>(arguments.size());
 
-  const auto next = style == LongOptions::kTwoDashes ? getopt_long : getopt_long_only;
   optind = 0;
-  for (int code = 0;
-       (code = next(count, arguments.data(), letters.c_str(), names.data(), nullptr)) != -1;) {
+  for (int code = 0; (code = getopt_long(count, arguments.data(), letters.c_str(), names.data(),
+                                         nullptr)) != -1;) {
     if (code == '?' || code == ':') {
       const bool is_letter = optopt > 0 && optopt < kFirstLongCode;
       const std::string culprit = is_letter ? std::string{'-', static_cast<char>(optopt)}

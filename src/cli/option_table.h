@@ -18,11 +18,11 @@ struct Option {
   std::function<void(const char* value)> action;  // The value is null if there is none.
 };
 
-// LLVM's tools take a long option with one dash too: `-demangle=false`.
-enum class LongOptions : uint8_t { kTwoDashes, kOneOrTwoDashes };
+// Blanks part the words, unless they are in quotes or follow a backslash.
+std::vector<std::string> words_in(std::string_view text);
 
 // Runs the action of each option in turn, and returns the operands. `tool` is for error messages.
 std::vector<std::string> parse_options(std::string_view tool, std::span<const Option> table,
-                                       LongOptions style, const std::vector<std::string>& words);
+                                       const std::vector<std::string>& words);
 
 }  // namespace spoor::cli

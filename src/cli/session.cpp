@@ -24,7 +24,8 @@ Session::Session(CommonOptions options)
       finder_(arena_, warnings_,
               {.debug_dirs = debug_dirs_,
                .sysroot = options_.sysroot,
-               .server = debuginfod_.if_enabled()}),
+               .package = options_.dwarf_package,
+               .server = options_.may_download ? debuginfod_.if_enabled() : nullptr}),
       symbolizer_options_{.cache_directory = or_fail(default_cache_directory(arena_)),
                           .executor = &pool_},
       output_file_(options_.output.empty()

@@ -23,6 +23,8 @@ struct CommonOptions {
   std::string output;
   std::vector<std::string> debug_dirs;
   std::string sysroot;
+  std::string dwarf_package;
+  bool may_download = true;
 };
 
 class Session {

@@ -11,7 +11,9 @@ target_sources(spoor_engine PRIVATE
   frame_section.cpp
   line_program.cpp
   line_table.cpp
+  locations.cpp
   ranges.cpp
   split.cpp
+  type_size.cpp
   unit.cpp
 )

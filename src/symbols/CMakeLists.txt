@@ -1,5 +1,6 @@
 target_sources(spoor_engine PRIVATE
   dwarf_source.cpp
+  globals.cpp
   index.cpp
   index_builder.cpp
   index_cache.cpp
@@ -7,7 +8,9 @@ target_sources(spoor_engine PRIVATE
   index_tables.cpp
   indexing.cpp
   inline_scopes.cpp
+  locals.cpp
   sources.cpp
+  split_half.cpp
   symbol_names.cpp
   symbol_table.cpp
   symbolizer.cpp

@@ -1,7 +1,7 @@
 #include "symbols/unit_frames.h"
 
-#include "dwarf/split.h"
 #include "symbols/inline_scopes.h"
+#include "symbols/split_half.h"
 
 namespace spoor {
 namespace {
@@ -34,7 +34,7 @@ Result<bool> UnitFrames::load(Arena& scratch) {
   if (!is_loaded_) {
     if (const Result<const dwarf::Unit*> unit = context_.info.unit_at(offset_)) {
       lines_ = SPOOR_TRY(UnitLines::read(context_, **unit, scratch));
-      const Result<const dwarf::Unit*> holder = holder_of_entries(**unit);
+      const Result<const dwarf::Unit*> holder = holder_of_entries(context_.binary, **unit);
       if (!holder) SPOOR_TRY(context_.tolerate(holder.error(), offset_));
       functions_.emplace(context_, *holder.value_or(*unit));
     } else {
@@ -43,22 +43,6 @@ Result<bool> UnitFrames::load(Arena& scratch) {
     is_loaded_ = true;
   }
   return functions_.has_value();
-}
-
-// If the split half is lost, the skeleton may still have the inlined calls
-// (-fsplit-dwarf-inlining).
-Result<const dwarf::Unit*> UnitFrames::holder_of_entries(const dwarf::Unit& unit) const {
-  const std::optional<dwarf::SplitReference> wanted = SPOOR_TRY(unit.split_reference());
-  if (!wanted) return &unit;
-  const dwarf::Unit* split = nullptr;
-  const auto test = [&](const dwarf::Sections& sections) -> Result<std::string_view> {
-    split = SPOOR_TRY(dwarf::open_split_unit(unit, sections));
-    if (split != nullptr) return std::string_view();
-    return concat(context_.arena, "it is from another build (it has no unit with the id ",
-                  Hex{wanted->id}, ")");
-  };
-  return SPOOR_TRY(context_.binary.find_split_unit(wanted->directory, wanted->name, test)) ? split
-                                                                                           : &unit;
 }
 
 Status UnitFrames::resolve(std::span<const uint64_t> addresses, std::span<std::span<Frame>> frames,

@@ -25,8 +25,6 @@ class UnitFrames {
   Result<std::optional<dwarf::Die>> function_at(uint64_t address, Arena& scratch);
 
  private:
-  Result<const dwarf::Unit*> holder_of_entries(const dwarf::Unit& unit) const;
-
   const DwarfContext& context_;
   const uint64_t offset_;
   bool is_loaded_ = false;

@@ -1,0 +1,38 @@
+// llvm-symbolizer's flags.
+#pragma once
+
+#include "cli/session.h"
+
+namespace spoor::cli::llvm {
+
+struct Settings {
+  enum class Style : uint8_t { kLlvm, kGnu, kJson };
+  enum class Names : uint8_t { kNone, kShort, kLinkage };
+  enum class Paths : uint8_t { kAbsolute, kRelative, kBaseName };
+
+  // At most one of these is set. Without either, each request names its binary.
+  std::string binary;
+  std::string build_id;
+
+  Style style = Style::kLlvm;
+  Names names = Names::kLinkage;
+  Paths paths = Paths::kAbsolute;
+  bool addresses = false;
+  bool demangle = true;
+  bool inlines = true;
+  bool pretty = false;
+  bool verbose = false;
+  bool relative_addresses = false;
+  bool skip_line_zero = false;
+  uint64_t adjustment = 0;
+  uint64_t context_lines = 0;
+  CommonOptions common;
+
+  std::vector<std::string> operands;
+  std::string_view notice;  // To print instead of doing anything.
+};
+
+// LLVM_SYMBOLIZER_OPTS comes before `words`.
+Settings parse_settings(const std::vector<std::string>& words);
+
+}  // namespace spoor::cli::llvm

@@ -1,0 +1,99 @@
+#include "dwarf/locations.h"
+
+namespace spoor::dwarf {
+namespace {
+
+using Accept = FunctionRef<bool(Cursor)>;
+
+// DW_LLE_*. The first five are also those of GNU's split DWARF 4, but for a fixed-size length.
+enum : uint8_t {
+  kEndOfList,
+  kBaseAddressIndex,
+  kStartIndexEndIndex,
+  kStartIndexLength,
+  kOffsetPair,
+  kDefaultLocation,
+  kBaseAddress,
+  kStartEnd,
+  kStartLength,
+};
+
+void read_tagged_list(Cursor& in, const Encoding& encoding, Accept accept) {
+  const bool is_gnu = encoding.version < 5;
+  for (uint8_t kind = 0; (kind = in.u8()) != kEndOfList;) {
+    if (kind > kStartLength) return in.fail();
+    if (kind >= kBaseAddress) {
+      in.skip(encoding.address_size);
+    } else if (kind != kDefaultLocation) {
+      in.uleb();
+    }
+    if (kind == kBaseAddressIndex || kind == kBaseAddress) continue;
+    if (kind == kStartEnd || (is_gnu && kind == kStartIndexLength)) {
+      in.skip(is_gnu ? 4 : encoding.address_size);
+    } else if (kind != kDefaultLocation) {
+      in.uleb();
+    }
+    if (accept(in.take(is_gnu ? in.u16() : in.uleb()))) return;
+  }
+}
+
+void read_paired_list(Cursor& in, const Encoding& encoding, Accept accept) {
+  for (;;) {
+    const uint64_t begin = in.unsigned_of(encoding.address_size);
+    const uint64_t end = in.unsigned_of(encoding.address_size);
+    if (begin == 0 && end == 0) return;
+    const bool sets_base = begin == encoding.max_address();
+    if (!sets_base && accept(in.take(in.u16()))) return;
+  }
+}
+
+// A split unit has no base of its own: its table follows the section's header.
+Result<uint64_t> offset_of_list(const Unit& unit, Cursor lists, uint64_t index) {
+  const size_t offset_size = unit.encoding().offset_size;
+  const Value given = SPOOR_TRY(unit.root().find(Attribute::kLoclistsBase));
+  const uint64_t base = given ? given.number : offset_size == 8 ? 20 : 12;
+  lists.skip(base);
+  lists.skip(std::min<uint64_t>(index, lists.remaining()) * offset_size);
+  const uint64_t offset = lists.unsigned_of(offset_size);
+  if (!lists.ok()) return Error::at(base, "a location list's index is out of range");
+  return base + offset;
+}
+
+}  // namespace
+
+Status for_each_location(const Unit& unit, const Value& location, Accept accept) {
+  const Encoding& encoding = unit.encoding();
+  if (!location) return {};
+  if (location.data != nullptr) {
+    accept({location.bytes(), encoding.byte_order});
+    return {};
+  }
+  LazyBytes& section =
+      unit.sections()[encoding.version < 5 ? SectionId::kLoc : SectionId::kLocLists];
+  Cursor in(SPOOR_TRY(section.read_all()), encoding.byte_order);
+  const uint64_t offset = location.form == Form::kLoclistx
+                              ? SPOOR_TRY(offset_of_list(unit, in, location.number))
+                              : location.number;
+  in.skip(offset);
+  const bool is_tagged = encoding.version >= 5 || unit.skeleton() != nullptr;
+  (is_tagged ? read_tagged_list : read_paired_list)(in, encoding, accept);
+  if (!in.ok()) return Error::at(offset, "a location list is damaged");
+  return {};
+}
+
+Result<std::optional<uint64_t>> fixed_address_in(const Unit& unit, const Value& location) {
+  enum : uint8_t { kAddr = 0x03, kPlusUconst = 0x23, kAddrx = 0xa1, kGnuAddrIndex = 0xfb };
+  Cursor in(location.bytes(), unit.encoding().byte_order);
+  const uint8_t operation = in.u8();
+  if (operation != kAddr && operation != kAddrx && operation != kGnuAddrIndex) return std::nullopt;
+  uint64_t address = operation == kAddr ? in.unsigned_of(unit.encoding().address_size)
+                                        : SPOOR_TRY(unit.indexed_address(in.uleb()));
+  // Compilers merge small variables into one, to share its address.
+  if (!in.at_end()) {
+    if (in.u8() != kPlusUconst) return std::nullopt;
+    address += in.uleb();
+  }
+  return in.ok() && in.at_end() ? std::optional(address) : std::nullopt;
+}
+
+}  // namespace spoor::dwarf

@@ -1,0 +1,85 @@
+#include "symbols/globals.h"
+
+#include <tuple>
+
+#include "dwarf/declaration.h"
+#include "dwarf/locations.h"
+#include "symbols/dwarf_source.h"
+#include "symbols/split_half.h"
+
+namespace spoor {
+
+Status Globals::tolerate(const Error& error) const {
+  Binary& binary = symbolizer_.binary();
+  return binary.finder().warnings().tolerate(error, binary.file().path(), ": its variables");
+}
+
+Status Globals::read_symbols() {
+  const bool may_be_tagged = symbolizer_.binary().object().machine == Machine::kAArch64;
+  SPOOR_TRY(for_each_symbol(symbolizer_.binary(), [&](Symbol symbol) {
+    // HWASan keeps a tag in the top byte of a variable's address.
+    if (may_be_tagged)
+      symbol.address = static_cast<uint64_t>(static_cast<int64_t>(symbol.address << 8) >> 8);
+    return symbols_.push(symbol);
+  }));
+  std::sort(symbols_.begin(), symbols_.end(), [](const Symbol& a, const Symbol& b) {
+    return std::tuple(a.address, a.size, a.binding) < std::tuple(b.address, b.size, b.binding);
+  });
+  return {};
+}
+
+Status Globals::read_variables_of(dwarf::DebugInfo& info, uint64_t offset) {
+  const dwarf::Unit* skeleton = SPOOR_TRY(info.unit_at(offset));
+  const dwarf::Unit& unit = *SPOOR_TRY(holder_of_entries(symbolizer_.binary(), *skeleton));
+  dwarf::DieWalker walker(unit.root());
+  while (walker.next()) {
+    const dwarf::Die& die = walker.die();
+    if (die.tag() != dwarf::Tag::kVariable) continue;
+    const dwarf::Value location = SPOOR_TRY(die.find(dwarf::Attribute::kLocation));
+    if (const std::optional<uint64_t> address =
+            SPOOR_TRY(dwarf::fixed_address_in(unit, location))) {
+      SPOOR_TRY(variables_.insert(*address, die));
+    }
+  }
+  return walker.status();
+}
+
+Status Globals::read_variables() {
+  const DwarfSource* source = SPOOR_TRY(symbolizer_.dwarf());
+  if (source == nullptr) return {};
+  dwarf::DebugInfo& info = source->debug_info();
+  info.sections()[dwarf::SectionId::kInfo].expect_dense_reads();
+  for (uint64_t offset = 0; offset < info.size();) {
+    const Result<uint64_t> size = info.unit_size(offset);
+    if (!size) return tolerate(size.error());
+    if (const Status status = read_variables_of(info, offset); !status)
+      SPOOR_TRY(tolerate(status.error()));
+    offset += *size;
+  }
+  return {};
+}
+
+Result<Global> Globals::at(FileAddress address) {
+  if (!std::exchange(has_symbols_, true)) SPOOR_TRY(read_symbols());
+  const Symbol* after =
+      std::partition_point(symbols_.begin(), symbols_.end(),
+                           [&](const Symbol& each) { return each.address <= address.value; });
+  if (after == symbols_.begin()) return Global();
+  const Symbol& symbol = after[-1];
+  if (address.value - symbol.address >= std::max<uint64_t>(symbol.size, 1)) return Global();
+
+  Global global{symbol.name, symbol.address, symbol.size, symbol.file};
+  if (!std::exchange(has_variables_, true)) SPOOR_TRY(read_variables());
+  const dwarf::Die* variable = variables_.find(symbol.address);
+  const Result<dwarf::Declaration> declaration =
+      variable != nullptr ? dwarf::declaration_of(*variable) : dwarf::Declaration();
+  if (!declaration) {
+    SPOOR_TRY(tolerate(declaration.error()));
+  } else if (declaration->line != 0) {
+    global.file = declaration->file;
+    global.line = declaration->line;
+  }
+  return global;
+}
+
+}  // namespace spoor
