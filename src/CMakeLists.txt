@@ -10,5 +10,6 @@ endforeach()
 add_subdirectory(api)
 
 if(SPOOR_BUILD_COMMAND)
+  add_subdirectory(doctor)
   add_subdirectory(cli)
 endif()

@@ -5,6 +5,7 @@ add_executable(spoor_command
   addr2line.cpp
   cache.cpp
   command.cpp
+  doctor.cpp
   index.cpp
   line_input.cpp
   llvm/answerer.cpp
@@ -29,7 +30,7 @@ add_executable(spoor_command
 )
 set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)
 target_compile_definitions(spoor_command PRIVATE SPOOR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(spoor_command PRIVATE spoor_engine CLI11::CLI11 Threads::Threads)
+target_link_libraries(spoor_command PRIVATE spoor_doctor spoor_engine CLI11::CLI11 Threads::Threads)
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_property(SOURCE preload.cpp PROPERTY COMPILE_DEFINITIONS SPOOR_LIBRARIES_FROM_PROGRAM="${libraries}")
 install(TARGETS spoor_command)

@@ -6,6 +6,7 @@
 
 #include "arch/architecture.h"
 #include "binary/binary_file.h"
+#include "cli/doctor.h"
 #include "os/environment.h"
 
 namespace spoor::cli {
@@ -85,7 +86,9 @@ os::Ending PreloadedRun::run(const std::string& library) const {
 
   std::vector<const char*> arguments = pointers_to(words);
   arguments.push_back(nullptr);
-  return or_fail(os::launch(arguments.data(), pointers_to(settings)), words.front());
+  const Result<os::Ending> ending = os::launch(arguments.data(), pointers_to(settings));
+  explain_failed_start(words.front(), ending ? std::optional(ending->status) : std::nullopt);
+  return or_fail(ending, words.front());
 }
 
 std::string PreloadedRun::why_not_preloaded() const {

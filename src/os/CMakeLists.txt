@@ -12,6 +12,7 @@ target_sources(spoor_engine PRIVATE
   linux/pages.cpp
   linux/parking.cpp
   linux/processors.cpp
+  linux/program_start.cpp
   linux/reserves.cpp
   linux/self.cpp
   linux/shared_library.cpp
