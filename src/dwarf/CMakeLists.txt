@@ -14,6 +14,8 @@ target_sources(spoor_engine PRIVATE
   locations.cpp
   ranges.cpp
   split.cpp
-  type_size.cpp
+  tree.cpp
+  type_name.cpp
+  types.cpp
   unit.cpp
 )

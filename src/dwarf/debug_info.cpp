@@ -22,7 +22,8 @@ Result<const Unit*> DebugInfo::unit_at(uint64_t offset) {
 Result<const Unit*> DebugInfo::read_unit(uint64_t offset, const Unit* skeleton) {
   const Bytes bytes =
       SPOOR_TRY(sections_[SectionId::kInfo].read(offset, SPOOR_TRY(unit_size(offset))));
-  const UnitHeader header = SPOOR_TRY(UnitHeader::parse(bytes, sections_.byte_order, offset));
+  const UnitHeader header =
+      SPOOR_TRY(UnitHeader::parse(bytes, sections_.byte_order, offset, role_ == Role::kTypes));
   return SPOOR_TRY(
       Unit::create(arena_, *this, header, bytes, SPOOR_TRY(abbrevs_of(header)), skeleton));
 }
@@ -71,6 +72,39 @@ Result<Die> DebugInfo::die_at(uint64_t offset) {
   if (offset >= size()) return Error::at(offset, "a reference leads past the end");
   const uint64_t start = SPOOR_TRY(start_of_unit_holding(offset));
   return Die::at(*SPOOR_TRY(unit_at(start)), offset - start);
+}
+
+Result<std::optional<Die>> DebugInfo::type_with_signature(uint64_t signature) {
+  if (type_units_ == nullptr) {
+    TypeUnits* units = SPOOR_TRY(arena_.make<TypeUnits>(arena_));
+    SPOOR_TRY(list_type_units(*units));
+    if (role_ != Role::kTypes && sections_[SectionId::kTypes].size() > 0) {
+      Sections* older = SPOOR_TRY(arena_.make<Sections>(sections_));
+      older->contents[static_cast<size_t>(SectionId::kInfo)] = &sections_[SectionId::kTypes];
+      SPOOR_TRY(SPOOR_TRY(arena_.make<DebugInfo>(arena_, *older, supplement_, Role::kTypes))
+                    ->list_type_units(*units));
+    }
+    type_units_ = units;
+  }
+  const TypeUnit* place = type_units_.load()->find(signature);
+  if (place == nullptr) return std::nullopt;
+  const Unit& unit = *SPOOR_TRY(place->file->unit_at(place->offset));
+  return SPOOR_TRY(Die::at(unit, unit.header().type_offset));
+}
+
+Status DebugInfo::list_type_units(TypeUnits& units) {
+  constexpr size_t kLongestHeader = 40;
+  for (uint64_t offset = 0, length = 0; offset < size(); offset += length) {
+    length = SPOOR_TRY(unit_size(offset));
+    uint8_t buffer[kLongestHeader];
+    const std::span start(buffer, static_cast<size_t>(std::min<uint64_t>(length, sizeof buffer)));
+    SPOOR_TRY(sections_[SectionId::kInfo].peek(offset, start));
+    const Result<UnitHeader> header =
+        UnitHeader::parse(start, sections_.byte_order, offset, role_ == Role::kTypes);
+    if (header && header->is_type_unit())
+      SPOOR_TRY(units.insert(header->signature, {this, offset}));
+  }
+  return {};
 }
 
 // Units can be found only by their lengths, so walk from the nearest one that is known.

@@ -9,7 +9,8 @@ namespace spoor::dwarf {
 
 class DebugInfo {
  public:
-  enum class Role : uint8_t { kWhole, kSplit };
+  // With kTypes, the units are those of .debug_types.
+  enum class Role : uint8_t { kWhole, kSplit, kTypes };
 
   DebugInfo(Arena& arena, const Sections& sections, DebugInfo* supplement = nullptr,
             Role role = Role::kWhole)
@@ -41,12 +42,22 @@ class DebugInfo {
   // The entry at an offset in the section, whichever unit it is in.
   Result<Die> die_at(uint64_t offset);
 
+  // The type that DW_FORM_ref_sig8 refers to. The first call reads the header of every unit.
+  Result<std::optional<Die>> type_with_signature(uint64_t signature);
+
   // Offsets, in order, at which units are known to start. They spare die_at() a walk from zero.
   Status learn_unit_starts(std::span<const uint64_t> offsets);
   // The first known start after `offset`, or the end of the section.
   uint64_t next_known_start(uint64_t offset);
 
  private:
+  struct TypeUnit {
+    DebugInfo* file;
+    uint64_t offset;
+  };
+  using TypeUnits = HashMap<uint64_t, TypeUnit>;
+
+  Status list_type_units(TypeUnits& units);
   Result<const Unit*> read_unit(uint64_t offset, const Unit* skeleton);
   Result<AbbrevTable> abbrevs_of(const UnitHeader& header);
   Result<Cursor> abbrev_bytes(const UnitHeader& header) const;
@@ -57,6 +68,7 @@ class DebugInfo {
   DebugInfo* const supplement_;
   const Role role_;
 
+  std::atomic<const TypeUnits*> type_units_ = nullptr;
   os::Mutex mutex_;
   Vector<uint64_t> starts_;  // In order.
   HashMap<uint64_t, const Unit*> units_;

@@ -12,9 +12,11 @@ enum Operation : uint8_t {
   kPlusUconst, kShl, kShr, kShra, kXor, kBra, kEq, kGe, kGt, kLe, kLt, kNe, kSkip,
   kLit0 = 0x30, kReg0 = 0x50, kBreg0 = 0x70, kRegx = 0x90, kFbreg, kBregx, kPiece, kDerefSize,
   kNop = 0x96, kFormTlsAddress = 0x9b, kCallFrameCfa, kBitPiece, kImplicitValue, kStackValue,
-  kImplicitPointer, kAddrx, kConstx, kEntryValue,
+  kImplicitPointer, kAddrx, kConstx, kEntryValue, kConstType, kRegvalType, kDerefType,
+  kConvert = 0xa8, kReinterpret,
   kGnuPushTlsAddress = 0xe0, kGnuUninit = 0xf0, kGnuImplicitPointer = 0xf2, kGnuEntryValue,
-  kGnuAddrIndex = 0xfb, kGnuConstIndex,
+  kGnuConstType, kGnuRegvalType, kGnuDerefType, kGnuConvert, kGnuReinterpret = 0xf9,
+  kGnuParameterRef, kGnuAddrIndex, kGnuConstIndex,
 };
 // clang-format on
 
@@ -29,9 +31,11 @@ class Evaluator {
         in_(expression.bytes, expression.byte_order),
         spare_bits_(expression.address_size < 8 ? 32 : 0) {}
 
-  Status push(uint64_t value) {
+  Status push(uint64_t value, std::optional<BaseType> type = std::nullopt) {
     if (depth_ == kMaxDepth) return fault("an expression overflows its stack");
-    stack_[depth_++] = value << spare_bits_ >> spare_bits_;
+    if (top_type_) return unsupported();
+    stack_[depth_++] = type ? value : value << spare_bits_ >> spare_bits_;
+    top_type_ = type;
     return {};
   }
 
@@ -51,6 +55,7 @@ class Evaluator {
     if (piece_.kind == Piece::Kind::kMissing && depth_ > 0) {
       SPOOR_TRY(locate(Piece::Kind::kMemory, stack_[--depth_]));
     }
+    top_type_.reset();
     return std::exchange(piece_, {});
   }
 
@@ -58,6 +63,10 @@ class Evaluator {
 
  private:
   Error fault(const char* message) const { return Error::at(in_.position(), message); }
+
+  Error unsupported() const {
+    return fault("an expression has an operation that is not supported");
+  }
 
   Result<uint64_t> known(ExpressionContext::Value value,
                          const char* otherwise = kUnknownValue) const {
@@ -109,7 +118,46 @@ class Evaluator {
     return {};
   }
 
+  Result<BaseType> read_type() {
+    const std::optional<BaseType> type = context_.base_type(in_.uleb());
+    if (!type || type->size == 0 || type->size > sizeof(uint64_t)) return unsupported();
+    return *type;
+  }
+
+  Status push_typed(uint8_t operation) {
+    if (operation == kConstType || operation == kGnuConstType) {
+      const BaseType type = SPOOR_TRY(read_type());
+      return push(in_.unsigned_of(in_.u8()), type);
+    }
+    const bool is_register = operation == kRegvalType || operation == kGnuRegvalType;
+    const uint64_t operand = is_register ? in_.uleb() : in_.u8();
+    const BaseType type = SPOOR_TRY(read_type());
+    const auto size = static_cast<size_t>(type.size);
+    return push(SPOOR_TRY(known(is_register ? context_.read_typed_register(operand, size)
+                                            : context_.read_memory(SPOOR_TRY(pop()), size))),
+                type);
+  }
+
+  // A type at offset zero is the plain one, as wide as an address.
+  Status convert(bool keeps_bits) {
+    const std::optional<BaseType> from = std::exchange(top_type_, {});
+    const bool is_plain = Cursor(in_).uleb() == 0;
+    const std::optional<BaseType> to =
+        is_plain ? std::nullopt : std::optional(SPOOR_TRY(read_type()));
+    if (is_plain) in_.uleb();
+    if (!keeps_bits && ((from && from->is_float) || (to && to->is_float))) return unsupported();
+    uint64_t value = SPOOR_TRY(pop());
+    if (const uint64_t spare = from ? 64 - 8 * from->size : 0; spare > 0) {
+      value = from->is_signed ? static_cast<uint64_t>(static_cast<int64_t>(value << spare) >> spare)
+                              : value << spare >> spare;
+    }
+    return push(value, to);
+  }
+
   Status execute(uint8_t operation) {
+    if (operation == kConvert || operation == kGnuConvert) return convert(false);
+    if (operation == kReinterpret || operation == kGnuReinterpret) return convert(true);
+    if (top_type_ && operation != kStackValue) return unsupported();
     if (operation >= kLit0 && operation < kReg0) return push(operation - kLit0);
     if (operation >= kReg0 && operation < kBreg0)
       return locate(Piece::Kind::kRegister, operation - kReg0);
@@ -200,8 +248,23 @@ class Evaluator {
       case kGnuEntryValue: {
         Expression inner = expression_;
         inner.bytes = in_.bytes(in_.uleb());
-        return push(SPOOR_TRY(known(context_.entry_value(inner))));
+        Cursor first(inner.bytes, inner.byte_order);
+        const uint8_t inner_operation = first.u8();
+        first.uleb();
+        const bool is_typed = inner_operation == kRegvalType || inner_operation == kGnuRegvalType;
+        const std::optional<BaseType> type =
+            is_typed ? context_.base_type(first.uleb()) : std::nullopt;
+        if (is_typed && (!type || type->size == 0 || type->size > sizeof(uint64_t)))
+          return unsupported();
+        return push(SPOOR_TRY(known(context_.entry_value(inner))), type);
       }
+      case kGnuParameterRef: return push(SPOOR_TRY(known(context_.parameter_value(in_.u32()))));
+      case kConstType:
+      case kGnuConstType:
+      case kRegvalType:
+      case kGnuRegvalType:
+      case kDerefType:
+      case kGnuDerefType: return push_typed(operation);
       default: return describe_location(operation);
     }
   }
@@ -219,7 +282,7 @@ class Evaluator {
         piece_.pointer_offset = in_.sleb();
         return locate(Piece::Kind::kImplicitPointer, entry);
       }
-      default: return fault("an expression has an operation that is not supported");
+      default: return unsupported();
     }
   }
 
@@ -228,6 +291,7 @@ class Evaluator {
   Cursor in_;
   const unsigned spare_bits_;  // Values are as wide as an address.
   Piece piece_;
+  std::optional<BaseType> top_type_;  // Only the top of the stack may have one.
   size_t steps_ = 0;
   size_t depth_ = 0;
   std::array<uint64_t, kMaxDepth> stack_{};

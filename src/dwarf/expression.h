@@ -1,7 +1,8 @@
 // DWARF expressions: programs for a small stack machine that compute an address or a value.
 //
 // Unwind tables use them for values, and variables for locations. The evaluator allocates nothing,
-// and asks its context for whatever lies outside the expression. Typed operations are refused.
+// and asks its context for whatever lies outside the expression.
+// A typed value may be read and converted between integers, but not computed with.
 #pragma once
 
 #include <optional>
@@ -17,6 +18,12 @@ struct Expression {
   Endian byte_order = Endian::little;
   uint8_t address_size = 8;
   uint8_t offset_size = 4;
+};
+
+struct BaseType {
+  uint64_t size = 0;
+  bool is_float = false;
+  bool is_signed = false;
 };
 
 // Each answer is nothing if it cannot be known, which ends the evaluation.
@@ -35,6 +42,11 @@ class ExpressionContext {
   virtual Value thread_local_address(uint64_t /*offset*/) { return {}; }
   // What an expression came to when the function was entered.
   virtual Value entry_value(const Expression& /*inner*/) { return {}; }
+  // What the caller would have passed for the parameter at this offset in the unit.
+  virtual Value parameter_value(uint64_t /*offset*/) { return {}; }
+  virtual Value read_typed_register(uint64_t /*number*/, size_t /*size*/) { return {}; }
+  // The type at this offset in the unit.
+  virtual std::optional<BaseType> base_type(uint64_t /*offset*/) { return {}; }
 
  protected:
   ~ExpressionContext() = default;

@@ -3,7 +3,9 @@
 namespace spoor::dwarf {
 namespace {
 
-using Accept = FunctionRef<bool(Cursor)>;
+using Accept = FunctionRef<bool(AddressRange, Cursor)>;
+
+constexpr AddressRange kEverywhere{0, UINT64_MAX};
 
 // DW_LLE_*. The first five are also those of GNU's split DWARF 4, but for a fixed-size length.
 enum : uint8_t {
@@ -18,32 +20,44 @@ enum : uint8_t {
   kStartLength,
 };
 
-void read_tagged_list(Cursor& in, const Encoding& encoding, Accept accept) {
-  const bool is_gnu = encoding.version < 5;
+// A default location is the last of its list, so it is offered only when no other was taken.
+Status read_tagged_list(Cursor& in, const Unit& unit, Accept accept) {
+  const bool is_gnu = unit.encoding().version < 5;
+  const auto address = [&] { return in.unsigned_of(unit.encoding().address_size); };
+  const auto indexed = [&] { return unit.indexed_address(in.uleb()); };
+  uint64_t base = unit.base_address();
   for (uint8_t kind = 0; (kind = in.u8()) != kEndOfList;) {
-    if (kind > kStartLength) return in.fail();
-    if (kind >= kBaseAddress) {
-      in.skip(encoding.address_size);
-    } else if (kind != kDefaultLocation) {
-      in.uleb();
+    AddressRange range = kEverywhere;
+    switch (kind) {
+      case kBaseAddressIndex: base = SPOOR_TRY(indexed()); continue;
+      case kBaseAddress: base = address(); continue;
+      case kStartIndexEndIndex: range = {SPOOR_TRY(indexed()), SPOOR_TRY(indexed())}; break;
+      case kOffsetPair: range = {base + in.uleb(), base + in.uleb()}; break;
+      case kStartEnd: range = {address(), address()}; break;
+      case kStartIndexLength:
+      case kStartLength:
+        range.begin = kind == kStartLength ? address() : SPOOR_TRY(indexed());
+        range.end = range.begin + (is_gnu ? in.u32() : in.uleb());
+        break;
+      case kDefaultLocation: break;
+      default: in.fail();
     }
-    if (kind == kBaseAddressIndex || kind == kBaseAddress) continue;
-    if (kind == kStartEnd || (is_gnu && kind == kStartIndexLength)) {
-      in.skip(is_gnu ? 4 : encoding.address_size);
-    } else if (kind != kDefaultLocation) {
-      in.uleb();
-    }
-    if (accept(in.take(is_gnu ? in.u16() : in.uleb()))) return;
+    if (accept(range, in.take(is_gnu ? in.u16() : in.uleb()))) break;
   }
+  return {};
 }
 
-void read_paired_list(Cursor& in, const Encoding& encoding, Accept accept) {
-  for (;;) {
+Status read_paired_list(Cursor& in, const Unit& unit, Accept accept) {
+  const Encoding& encoding = unit.encoding();
+  for (uint64_t base = unit.base_address();;) {
     const uint64_t begin = in.unsigned_of(encoding.address_size);
     const uint64_t end = in.unsigned_of(encoding.address_size);
-    if (begin == 0 && end == 0) return;
-    const bool sets_base = begin == encoding.max_address();
-    if (!sets_base && accept(in.take(in.u16()))) return;
+    if (begin == 0 && end == 0) return {};
+    if (begin == encoding.max_address()) {
+      base = end;
+    } else if (accept({base + begin, base + end}, in.take(in.u16()))) {
+      return {};
+    }
   }
 }
 
@@ -65,7 +79,7 @@ Status for_each_location(const Unit& unit, const Value& location, Accept accept)
   const Encoding& encoding = unit.encoding();
   if (!location) return {};
   if (location.data != nullptr) {
-    accept({location.bytes(), encoding.byte_order});
+    accept(kEverywhere, {location.bytes(), encoding.byte_order});
     return {};
   }
   LazyBytes& section =
@@ -76,9 +90,18 @@ Status for_each_location(const Unit& unit, const Value& location, Accept accept)
                               : location.number;
   in.skip(offset);
   const bool is_tagged = encoding.version >= 5 || unit.skeleton() != nullptr;
-  (is_tagged ? read_tagged_list : read_paired_list)(in, encoding, accept);
+  SPOOR_TRY((is_tagged ? read_tagged_list : read_paired_list)(in, unit, accept));
   if (!in.ok()) return Error::at(offset, "a location list is damaged");
   return {};
+}
+
+Result<Bytes> location_at(const Unit& unit, const Value& location, uint64_t address) {
+  Bytes found;
+  SPOOR_TRY(for_each_location(unit, location, [&](AddressRange range, const Cursor& expression) {
+    if (range.contains(address)) found = expression.rest();
+    return range.contains(address);
+  }));
+  return found;
 }
 
 Result<std::optional<uint64_t>> fixed_address_in(const Unit& unit, const Value& location) {

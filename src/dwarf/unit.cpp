@@ -13,7 +13,8 @@ Result<std::string_view> string_in(LazyBytes& section, uint64_t offset) {
 
 }  // namespace
 
-Result<UnitHeader> UnitHeader::parse(Bytes bytes, Endian byte_order, uint64_t offset) {
+Result<UnitHeader> UnitHeader::parse(Bytes bytes, Endian byte_order, uint64_t offset,
+                                     bool is_in_debug_types) {
   Cursor in(bytes, byte_order);
   UnitHeader header{.offset = offset};
   Encoding& encoding = header.encoding;
@@ -28,10 +29,14 @@ Result<UnitHeader> UnitHeader::parse(Bytes bytes, Endian byte_order, uint64_t of
     if (header.type == UnitType::kSkeleton || header.type == UnitType::kSplitCompile) {
       header.dwo_id = in.u64();
     }
-    if (header.is_type_unit()) in.skip(8 + encoding.offset_size);  // Its signature, and its type.
   } else {
     header.abbrev_offset = in.unsigned_of(encoding.offset_size);
     encoding.address_size = in.u8();
+    if (is_in_debug_types) header.type = UnitType::kType;
+  }
+  if (header.is_type_unit()) {
+    header.signature = in.u64();
+    header.type_offset = in.unsigned_of(encoding.offset_size);
   }
   if (!in.ok() || !encoding.is_supported()) {
     return Error::of("its header is damaged, or of a DWARF version other than 2 to 5");
@@ -173,7 +178,7 @@ Result<std::optional<Die>> Unit::follow(const Value& reference) const {
     case kGnuRefAlt:
       if (file_.supplement() == nullptr) return std::nullopt;
       return SPOOR_TRY(file_.supplement()->die_at(reference.number));
-    case kRefSig8: return std::nullopt;
+    case kRefSig8: return file_.type_with_signature(reference.number);
     default: return Error::of("a reference has the wrong form");
   }
 }

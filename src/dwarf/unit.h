@@ -18,7 +18,8 @@ class LineProgram;
 
 struct UnitHeader {
   // `bytes` begin with the header of the unit at `offset`.
-  static Result<UnitHeader> parse(Bytes bytes, Endian byte_order, uint64_t offset);
+  static Result<UnitHeader> parse(Bytes bytes, Endian byte_order, uint64_t offset,
+                                  bool is_in_debug_types = false);
 
   bool is_type_unit() const { return type == UnitType::kType || type == UnitType::kSplitType; }
 
@@ -26,6 +27,8 @@ struct UnitHeader {
   uint64_t size = 0;    // With the header.
   uint64_t abbrev_offset = 0;
   uint64_t dwo_id = 0;
+  uint64_t signature = 0;    // Of a type unit...
+  uint64_t type_offset = 0;  // ...and where its type is.
   size_t first_entry = 0;
   Encoding encoding;
   UnitType type = UnitType::kCompile;
@@ -80,8 +83,8 @@ class Unit {
   Result<std::string_view> string(const Value& value) const;
   Result<uint64_t> address(const Value& value) const;
   Result<uint64_t> indexed_address(uint64_t index) const;
-  // The entry that a reference leads to, in any unit. Nothing if it is in a supplement that is
-  // missing, or in a type unit.
+  // The entry that a reference leads to, in any unit. Nothing if it is in a supplement or a type
+  // unit that is missing.
   Result<std::optional<Die>> follow(const Value& reference) const;
 
   // What range lists count from.

@@ -3,6 +3,7 @@ target_sources(spoor_engine PRIVATE
   cause.cpp
   culprit.cpp
   destination.cpp
+  inspected_stack.cpp
   inspection.cpp
   json.cpp
   naming.cpp
@@ -12,4 +13,5 @@ target_sources(spoor_engine PRIVATE
   stack_text.cpp
   style.cpp
   text.cpp
+  values_text.cpp
 )

@@ -11,8 +11,6 @@ namespace spoor {
 namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
-// Linux maps nothing below this, so such an address is a null pointer plus a member's offset.
-constexpr uint64_t kNullRegion = 32 * kKiB;
 
 struct Meaning {
   std::string_view code;  // A signal's code, or else its name.
@@ -60,6 +58,7 @@ class CauseWriter {
       write_fault();
     }
     SPOOR_TRY(write_place());
+    if (signal_.null_pointer) SPOOR_TRY(write_null_pointer(*signal_.null_pointer));
     return out_.text();
   }
 
@@ -107,7 +106,7 @@ class CauseWriter {
     const bool is_write = signal_.access == ReportSignal::kWrite;
     const bool is_read = signal_.access == ReportSignal::kRead;
     out_ << (is_write ? "write" : is_read ? "read" : "access");
-    if (address < kNullRegion) {
+    if (address < ReportSignal::kNullRegion) {
       out_ << " through a null pointer";
       if (address != 0) out_ << " (at offset " << Hex{address} << ')';
       return;
@@ -191,12 +190,27 @@ class CauseWriter {
     const ReportFrame* culprit = culprit_of(report_, stack_);
     if (culprit == nullptr) return {};
     if (!culprit->function.empty()) {
-      out_ << " in "
-           << SPOOR_TRY(shorten_name(arena_, without_parameters(culprit->function), kNameWidth));
+      out_ << " in " << SPOOR_TRY(brief(culprit->function));
     } else if (const ReportModule* module = report_.module_of(*culprit)) {
       out_ << " in " << base_name(module->path);
     }
     return {};
+  }
+
+  Status write_null_pointer(const ReportNullPointer& pointer) {
+    if (pointer.variable == "this") {
+      out_ << ": " << SPOOR_TRY(brief(pointer.function)) << " was called on a null object";
+      if (!pointer.caller.empty()) out_ << " by " << SPOOR_TRY(brief(pointer.caller));
+    } else {
+      out_ << ": `" << pointer.variable << "` is null";
+    }
+    if (!pointer.member.empty())
+      out_ << ", and the fault is at its member `" << pointer.member << '`';
+    return {};
+  }
+
+  Result<std::string_view> brief(std::string_view function) const {
+    return shorten_name(arena_, without_parameters(function), kNameWidth);
   }
 
   static constexpr size_t kNameWidth = 60;

@@ -17,6 +17,41 @@ void end_object(JsonWriter& json, ForeignFields foreign) {
   json.end_object();
 }
 
+void write(JsonWriter& json, std::string_view key, std::span<const ReportRegister> registers) {
+  if (registers.empty()) return;
+  json.key(key).begin_object();
+  for (const ReportRegister& each : registers) json.field(each.name, Hex{each.value});
+  json.end_object();
+}
+
+void write(JsonWriter& json, std::string_view key, std::span<const ReportVariable> variables) {
+  if (variables.empty()) return;
+  json.key(key).begin_array();
+  for (const ReportVariable& variable : variables) {
+    json.begin_object().field("name", variable.name);
+    known(json, "type", variable.type);
+    variable.value ? json.field("value", *variable.value) : json.key("value").null();
+    end_object(json, variable.foreign);
+  }
+  json.end_array();
+}
+
+void write(JsonWriter& json, const ReportFrameInfo& info) {
+  json.key("frame_info").begin_object();
+  if (info.cfa) json.field("cfa", Hex{*info.cfa});
+  write(json, "saved_at", info.saved_at);
+  known(json, "inlined_into", info.inlined_into);
+  end_object(json, info.foreign);
+}
+
+void write(JsonWriter& json, const ReportNullPointer& pointer) {
+  json.key("null_pointer").begin_object().field("variable", pointer.variable);
+  known(json, "function", pointer.function);
+  known(json, "caller", pointer.caller);
+  known(json, "member", pointer.member);
+  end_object(json, pointer.foreign);
+}
+
 void write(JsonWriter& json, const ReportFrame& frame) {
   json.begin_object();
   write_source_fields(json, frame);
@@ -25,6 +60,9 @@ void write(JsonWriter& json, const ReportFrame& frame) {
   known(json, "unwound_by", frame.unwound_by);
   if (frame.is_guessed) json.field("guessed", true);
   known(json, "omitted_before", frame.omitted_before);
+  write(json, "arguments", frame.arguments);
+  write(json, "locals", frame.locals);
+  if (frame.frame_info != nullptr) write(json, *frame.frame_info);
   end_object(json, frame.foreign);
 }
 
@@ -47,11 +85,7 @@ void write(JsonWriter& json, const ReportThread& thread) {
   json.field("crashed", thread.has_crashed);
   if (!thread.is_stopped) json.field("stopped", false);
   write_fields(json, thread.stack);
-  if (!thread.registers.empty()) {
-    json.key("registers").begin_object();
-    for (const ReportRegister& each : thread.registers) json.field(each.name, Hex{each.value});
-    json.end_object();
-  }
+  write(json, "registers", thread.registers);
   end_object(json, thread.foreign);
 }
 
@@ -77,6 +111,7 @@ void write(JsonWriter& json, const ReportSignal& signal) {
   if (signal.address) json.field("address", Hex{*signal.address});
   known(json, "access", signal.access);
   if (signal.is_stack_overflow) json.field("stack_overflow", true);
+  if (signal.null_pointer) write(json, *signal.null_pointer);
   if (signal.sender) json.field("sender", *signal.sender);
   known(json, "sender_name", signal.sender_name);
   end_object(json, signal.foreign);

@@ -30,8 +30,31 @@ struct ReportModule {
   ForeignFields foreign;
 };
 
+struct ReportVariable {
+  std::string_view name;
+  std::string_view type;
+  std::optional<std::string_view> value;  // As in C.
+  ForeignFields foreign;
+};
+
+struct ReportRegister {
+  std::string_view name;
+  uint64_t value = 0;
+};
+
+// How a frame lies on the stack.
+struct ReportFrameInfo {
+  std::optional<uint64_t> cfa;
+  std::span<const ReportRegister> saved_at;  // The address of each of the caller's registers.
+  std::string_view inlined_into;
+  ForeignFields foreign;
+};
+
 // One call. The calls inlined at an address precede the one that holds them, and share its address.
 struct ReportFrame {
+  // As `unwound_by`: the function had left by a tail call, and the debug information proves it.
+  static constexpr std::string_view kTailCall = "tail call";
+
   // Where to look the frame up: a return address may already belong to the next line.
   FileAddress lookup_address() const { return {offset.value - (is_return_address ? 1 : 0)}; }
 
@@ -50,6 +73,10 @@ struct ReportFrame {
   bool is_inlined = false;
   std::string_view named_by;
   std::string_view unnamed_because;
+
+  std::span<const ReportVariable> arguments;
+  std::span<const ReportVariable> locals;
+  const ReportFrameInfo* frame_info = nullptr;
   ForeignFields foreign;
 };
 
@@ -58,11 +85,6 @@ struct ReportStack {
 
   std::span<ReportFrame> frames;  // Innermost first.
   std::string_view end;           // Why there are no more.
-};
-
-struct ReportRegister {
-  std::string_view name;
-  uint64_t value = 0;
 };
 
 struct ReportThread {
@@ -84,7 +106,18 @@ struct ReportLeak {
   ForeignFields foreign;
 };
 
+// The pointer that a fault near address zero is put down to.
+struct ReportNullPointer {
+  std::string_view variable;
+  std::string_view function;  // Whose variable it is.
+  std::string_view caller;    // Of that function.
+  std::string_view member;    // The one at the fault's offset.
+  ForeignFields foreign;
+};
+
 struct ReportSignal {
+  // Linux maps nothing below this, so such an address is a null pointer plus a member's offset.
+  static constexpr uint64_t kNullRegion = 32 * kKiB;
   static constexpr std::string_view kRead = "read";
   static constexpr std::string_view kWrite = "write";
   static constexpr std::string_view kExecute = "execute";
@@ -95,6 +128,7 @@ struct ReportSignal {
   std::optional<uint64_t> address;  // Of the fault. A signal that was sent has none.
   std::string_view access;          // Empty if the processor does not say.
   bool is_stack_overflow = false;
+  std::optional<ReportNullPointer> null_pointer;
   std::optional<uint64_t> sender;  // The process that sent it.
   std::string_view sender_name;
   ForeignFields foreign;

@@ -6,6 +6,7 @@
 #include "report/culprit.h"
 #include "report/short_names.h"
 #include "report/source_lines.h"
+#include "report/values_text.h"
 #include "support/path.h"
 
 namespace spoor {
@@ -147,7 +148,10 @@ class StackPrinter {
     }
     print_place(frame, is_library ? ink::kFaint : ink::kPlace);
     if (frame.is_guessed && !frame.is_inlined) Inked(out_, style_, ink::kNote) << "  (guessed)";
+    if (frame.unwound_by == ReportFrame::kTailCall && !frame.is_inlined)
+      Inked(out_, style_, ink::kFaint) << "  (tail call)";
     out_ << '\n';
+    if (style_.shows_values) print_values(out_, style_, frame, number_width_ + 2 * kGap);
 
     const ReportModule* module = report_.module_of(frame);
     if (&frame == culprit_ && style_.shows_source) {

@@ -13,6 +13,7 @@ struct TextStyle {
 
   bool uses_colour = false;
   bool shows_source = true;
+  bool shows_values = true;
   size_t columns = 0;  // Zero if lines may have any length.
 };
 

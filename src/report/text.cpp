@@ -94,6 +94,9 @@ class ReportPrinter {
         continue;
       }
       print_group_heading(threads.subspan(index), is_alike);
+      // One thread's values must not pass for those of all the threads that are folded with it.
+      const std::span<const ReportThread> later = threads.subspan(index + 1);
+      style.shows_values = std::none_of(later.begin(), later.end(), is_alike);
       print_stack(out_, scratch_, style, report_, threads[index].stack);
     }
   }

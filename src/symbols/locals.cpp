@@ -2,7 +2,7 @@
 
 #include "dwarf/declaration.h"
 #include "dwarf/locations.h"
-#include "dwarf/type_size.h"
+#include "dwarf/types.h"
 #include "symbols/dwarf_source.h"
 
 namespace spoor {
@@ -29,7 +29,8 @@ Result<Local> describe(const Die& variable, std::string_view function, uint8_t f
     local.tag_offset = tag.number;
 
   SPOOR_TRY(dwarf::for_each_location(
-      variable.unit(), SPOOR_TRY(variable.find(Attribute::kLocation)), [&](Cursor in) {
+      variable.unit(), SPOOR_TRY(variable.find(Attribute::kLocation)),
+      [&](AddressRange, Cursor in) {
         const uint8_t operation = in.u8();
         const int64_t offset = in.sleb();
         const bool is_plain = in.at_end() || (in.u8() == kDeref && in.at_end());
@@ -38,10 +39,7 @@ Result<Local> describe(const Die& variable, std::string_view function, uint8_t f
         return local.frame_offset.has_value();
       }));
 
-  // The variables of an inlined call have their types in the abstract function.
-  const Value origin = SPOOR_TRY(variable.find(Attribute::kAbstractOrigin));
-  const std::optional<Die> typed = origin ? SPOOR_TRY(variable.unit().follow(origin)) : variable;
-  if (typed) local.size = SPOOR_TRY(dwarf::size_of_type_of(*typed));
+  local.size = SPOOR_TRY(size_of(SPOOR_TRY(type_of(variable))));
   return local;
 }
 

@@ -18,6 +18,8 @@ class RuleApplier {
   RuleApplier(MemoryType& memory, const UnwindRule& rule, const Registers& callee)
       : memory_(memory), machine_(memory.architecture()), rule_(rule), callee_(callee) {}
 
+  std::optional<uint64_t> cfa() { return find_cfa() ? std::optional(cfa_) : std::nullopt; }
+
   // Fills in `caller`, or says why there is none.
   std::optional<StackEnd> apply(FrameState& caller) {
     if (rule_.is_outermost()) return StackEnd::kOutermostFrame;

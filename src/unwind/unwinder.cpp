@@ -57,12 +57,15 @@ class StackWalker final : public Unwinder {
       std::optional<StackEnd> end;
       const UnwindRule& rule = step_from(callee, caller, end);
       const bool is_exact = callee.is_interrupted || rule.is_trampoline;
+      const bool has_rule =
+          !end || (!is_guess(rule.method) && end != StackEnd::kNoUnwindInformation &&
+                   end != StackEnd::kDamagedUnwindInformation);
       visit({.address = callee.registers.pc,
              .stack_pointer = callee.registers.get(machine.stack_pointer).value_or(0),
              .kind = is_exact ? AddressKind::kInstruction : AddressKind::kReturn,
              .method = method,
              .is_signal_trampoline = rule.is_signal_frame},
-            callee.registers);
+            callee.registers, has_rule ? &rule : nullptr);
       if (end) return *end;
       if (!progress.allows(machine, rule, callee, caller)) return StackEnd::kNoProgress;
       method = rule.method;
@@ -113,7 +116,7 @@ Result<RawTrace> Unwinder::unwind(const Registers& registers, Arena& results) {
   std::array<RawFrame, RawTrace::kMaxFrames> frames;
   uint64_t count = 0;
   RawTrace trace;
-  trace.end = walk(registers, [&](const RawFrame& frame, const Registers& /*known*/) {
+  trace.end = walk(registers, [&](const RawFrame& frame, const Registers&, const UnwindRule*) {
     frames[static_cast<size_t>(count < kInner ? count : kInner + (count - kInner) % kOuter)] =
         frame;
     ++count;

@@ -4,7 +4,7 @@
 #include "arch/registers.h"
 #include "target/local_memory.h"
 #include "target/module_binaries.h"
-#include "unwind/raw_trace.h"
+#include "unwind/rule.h"
 
 namespace spoor {
 
@@ -16,8 +16,9 @@ class Unwinder {
   // The same, with no virtual call for a read of the stack.
   static Result<Unwinder*> create(LocalMemory& memory, ModuleBinaries& binaries);
 
-  // Visits every frame, innermost first, with the registers that are known in it.
-  using Visitor = FunctionRef<void(const RawFrame&, const Registers&)>;
+  // Visits every frame, innermost first, with the registers that are known in it and the rule
+  // that leads to its caller, which is null if none was found.
+  using Visitor = FunctionRef<void(const RawFrame&, const Registers&, const UnwindRule*)>;
   virtual StackEnd walk(const Registers& registers, Visitor visit) = 0;
 
   // The frames are allocated in `results`. The only error is running out of memory.

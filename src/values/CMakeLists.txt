@@ -1,0 +1,11 @@
+target_sources(spoor_engine PRIVATE
+  activations.cpp
+  call_sites.cpp
+  evaluation.cpp
+  formatter.cpp
+  library_strings.cpp
+  null_pointer.cpp
+  program.cpp
+  scalars.cpp
+  variables.cpp
+)

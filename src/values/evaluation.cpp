@@ -1,0 +1,191 @@
+#include "values/evaluation.h"
+
+#include "dwarf/locations.h"
+#include "dwarf/types.h"
+
+namespace spoor {
+namespace {
+
+using dwarf::Attribute;
+using dwarf::Die;
+using dwarf::Piece;
+
+constexpr int kMaxDepth = 12;
+
+// The register that an expression names, if that is all that it does.
+std::optional<uint64_t> register_named_by(Bytes expression) {
+  enum : uint8_t {
+    kReg0 = 0x50,
+    kBreg0 = 0x70,
+    kRegx = 0x90,
+    kRegvalType = 0xa5,
+    kGnuRegvalType = 0xf5
+  };
+  Cursor in(expression, Endian::little);
+  const uint8_t operation = in.u8();
+  const bool is_typed = operation == kRegvalType || operation == kGnuRegvalType;
+  if (!is_typed && operation != kRegx && (operation < kReg0 || operation >= kBreg0))
+    return std::nullopt;
+  const uint64_t number = is_typed || operation == kRegx ? in.uleb() : operation - uint64_t{kReg0};
+  if (is_typed) in.uleb();
+  return in.ok() && in.at_end() ? std::optional(number) : std::nullopt;
+}
+
+Result<dwarf::Value> either(const Die& die, Attribute standard, Attribute gnu) {
+  const dwarf::Value value = SPOOR_TRY(die.find(standard));
+  return value ? value : die.find(gnu);
+}
+
+}  // namespace
+
+Result<dwarf::Expression> Evaluation::expression_here(const Die& holder,
+                                                      const dwarf::Value& attribute) {
+  unit_ = &holder.unit();
+  const dwarf::Encoding& encoding = unit_->encoding();
+  return dwarf::Expression{
+      SPOOR_TRY(dwarf::location_at(*unit_, attribute, activation_.lookup_address().value)),
+      encoding.byte_order, encoding.address_size, encoding.offset_size};
+}
+
+Result<std::optional<uint64_t>> Evaluation::value_of(const Die& holder,
+                                                     const dwarf::Value& attribute) {
+  if (depth_ > kMaxDepth) return std::nullopt;
+  const Result<uint64_t> value =
+      dwarf::evaluate_value(SPOOR_TRY(expression_here(holder, attribute)), *this);
+  return value ? std::optional(*value) : std::nullopt;
+}
+
+Result<Contents> Evaluation::contents_of(const Die& variable, uint64_t size) {
+  Contents contents(memory_);
+  const Die holder = SPOOR_TRY(holder_of(variable, Attribute::kLocation));
+  const dwarf::Value location = SPOOR_TRY(holder.find(Attribute::kLocation));
+  if (!location) {
+    const dwarf::Value constant = SPOOR_TRY(
+        SPOOR_TRY(holder_of(variable, Attribute::kConstValue)).find(Attribute::kConstValue));
+    if (const std::optional<uint64_t> number = constant_in(constant))
+      contents.put_number(0, size, *number);
+    if (constant.form != dwarf::Form::kString) contents.put(0, constant.bytes());
+    return contents;
+  }
+
+  // A lone expression is meant for the function's body, though nothing says so.
+  const bool is_too_early = location.data != nullptr && activation_.scopes->is_in_prologue &&
+                            activation_.frame.kind == AddressKind::kInstruction;
+  uint64_t bit = 0;
+  // A failure leaves the later pieces unknown.
+  (void)dwarf::evaluate_location(
+      SPOOR_TRY(expression_here(holder, location)), *this, [&](const Piece& piece) {
+        if (piece.kind == Piece::Kind::kMemory && is_too_early) return Status();
+        if (piece.kind == Piece::Kind::kMemory && piece.bit_size == 0) {
+          contents = Contents(memory_, piece.number);
+        } else if (bit % 8 == 0 && piece.bit_size % 8 == 0 && piece.bit_offset == 0) {
+          put(piece, bit / 8, piece.bit_size != 0 ? piece.bit_size / 8 : size, contents);
+        }
+        bit += piece.bit_size;
+        return Status();
+      });
+  return contents;
+}
+
+void Evaluation::put(const Piece& piece, uint64_t offset, uint64_t size, Contents& contents) {
+  const auto count = static_cast<size_t>(std::min<uint64_t>(size, Contents::kMaxAssembled));
+  const auto put_start_of = [&](Bytes bytes) {
+    contents.put(offset, bytes.first(std::min(count, bytes.size())));
+  };
+  uint8_t buffer[Contents::kMaxAssembled];
+  switch (piece.kind) {
+    case Piece::Kind::kValue: return contents.put_number(offset, size, piece.number);
+    case Piece::Kind::kBytes: return put_start_of(piece.bytes);
+    case Piece::Kind::kMemory:
+      if (memory_.read(piece.number, {buffer, count})) put_start_of(buffer);
+      return;
+    case Piece::Kind::kRegister:
+      if (const Value value = activation_.registers.get(piece.number)) {
+        if (size <= memory_.architecture().address_size) contents.put_number(offset, size, *value);
+        return;
+      }
+      return put_start_of(vector_register(piece.number));
+    default: return;
+  }
+}
+
+Bytes Evaluation::vector_register(uint64_t number) const {
+  return activation_.vectors != nullptr
+             ? activation_.vectors->get(memory_.architecture().machine, number)
+             : Bytes();
+}
+
+Evaluation::Value Evaluation::read_register(uint64_t number) {
+  // clang reads a floating-point register as if it were any other.
+  return read_typed_register(number, memory_.architecture().address_size);
+}
+
+Evaluation::Value Evaluation::read_typed_register(uint64_t number, size_t size) {
+  if (const Value value = activation_.registers.get(number))
+    return size <= memory_.architecture().address_size ? value : std::nullopt;
+  Cursor in(vector_register(number), memory_.architecture().byte_order);
+  const uint64_t value = in.unsigned_of(size);
+  return in.ok() ? Value(value) : std::nullopt;
+}
+
+Evaluation::Value Evaluation::indexed_address(uint64_t index) {
+  const Result<uint64_t> address = unit_->indexed_address(index);
+  return address ? Value(*address) : std::nullopt;
+}
+
+Evaluation::Value Evaluation::frame_base() {
+  const Die& function = activation_.scopes->function();
+  const dwarf::Value attribute = function.find(Attribute::kFrameBase).value_or({});
+  const Value base =
+      Evaluation(activation_, memory_, depth_ + 1).value_of(function, attribute).value_or({});
+  // At either end of a function, its frame pointer is still or again the caller's.
+  const bool is_callers = base && activation_.cfa && *base > *activation_.cfa;
+  return is_callers ? std::nullopt : base;
+}
+
+Evaluation::Value Evaluation::passed_by_caller(FunctionRef<Result<bool>(const Die&)> is_wanted) {
+  if (!activation_.call_site || activation_.caller->scopes == nullptr) return std::nullopt;
+  Value passed;
+  (void)for_each_child(*activation_.call_site, [&](const Die& parameter) -> Status {
+    if (!SPOOR_TRY(is_wanted(parameter))) return {};
+    const dwarf::Value expression =
+        SPOOR_TRY(either(parameter, Attribute::kCallValue, Attribute::kGnuCallSiteValue));
+    passed = SPOOR_TRY(
+        Evaluation(*activation_.caller, memory_, depth_ + 1).value_of(parameter, expression));
+    return {};
+  });
+  return passed;
+}
+
+Evaluation::Value Evaluation::entry_value(const dwarf::Expression& inner) {
+  const std::optional<uint64_t> wanted = register_named_by(inner.bytes);
+  if (!wanted) return std::nullopt;
+  return passed_by_caller([&](const Die& parameter) -> Result<bool> {
+    return register_named_by(SPOOR_TRY(parameter.find(Attribute::kLocation)).bytes()) == wanted;
+  });
+}
+
+// GCC dropped the parameter from this copy of the function, but the caller says what it would be.
+Evaluation::Value Evaluation::parameter_value(uint64_t offset) {
+  const Result<Die> wanted = Die::at(*unit_, offset);
+  if (!wanted) return std::nullopt;
+  return passed_by_caller([&](const Die& parameter) -> Result<bool> {
+    const dwarf::Value reference =
+        SPOOR_TRY(either(parameter, Attribute::kCallParameter, Attribute::kAbstractOrigin));
+    const std::optional<Die> meant =
+        reference ? SPOOR_TRY(parameter.unit().follow(reference)) : std::nullopt;
+    return meant && is_same(*meant, *wanted);
+  });
+}
+
+std::optional<dwarf::BaseType> Evaluation::base_type(uint64_t offset) {
+  using dwarf::BaseKind;
+  const Result<Die> type = Die::at(*unit_, offset);
+  if (!type || type->tag() != dwarf::Tag::kBaseType) return std::nullopt;
+  const auto kind = static_cast<BaseKind>(type->find(Attribute::kEncoding).value_or({}).number);
+  return dwarf::BaseType{.size = type->find(Attribute::kByteSize).value_or({}).number,
+                         .is_float = kind == BaseKind::kFloat || kind == BaseKind::kComplex,
+                         .is_signed = kind == BaseKind::kSigned || kind == BaseKind::kSignedChar};
+}
+
+}  // namespace spoor

@@ -1,0 +1,50 @@
+// Runs DWARF expressions in one activation. What cannot be worked out is unknown, not an error.
+#pragma once
+
+#include "dwarf/expression.h"
+#include "values/contents.h"
+#include "values/program.h"
+
+namespace spoor {
+
+class Evaluation final : private dwarf::ExpressionContext {
+ public:
+  // The activation must have scopes.
+  Evaluation(const Activation& activation, Memory& memory, int depth = 0)
+      : activation_(activation), memory_(memory), depth_(depth) {}
+
+  // Of a variable or a parameter that is `size` bytes long.
+  Result<Contents> contents_of(const dwarf::Die& variable, uint64_t size);
+
+  // Of an attribute of `holder` that is an expression, or a list of them.
+  Result<std::optional<uint64_t>> value_of(const dwarf::Die& holder, const dwarf::Value& attribute);
+
+ private:
+  Value read_register(uint64_t number) override;
+  Value read_typed_register(uint64_t number, size_t size) override;
+  Value read_memory(uint64_t address, size_t size) override {
+    return memory_.read_unsigned(address, size);
+  }
+  Value relocate(uint64_t address) override {
+    return activation_.module->bias.to_runtime({address}).value;
+  }
+  Value indexed_address(uint64_t index) override;
+  Value frame_base() override;
+  Value canonical_frame_address() override { return activation_.cfa; }
+  Value entry_value(const dwarf::Expression& inner) override;
+  Value parameter_value(uint64_t offset) override;
+  std::optional<dwarf::BaseType> base_type(uint64_t offset) override;
+
+  Result<dwarf::Expression> expression_here(const dwarf::Die& holder,
+                                            const dwarf::Value& attribute);
+  Value passed_by_caller(FunctionRef<Result<bool>(const dwarf::Die& parameter)> is_wanted);
+  void put(const dwarf::Piece& piece, uint64_t offset, uint64_t size, Contents& contents);
+  Bytes vector_register(uint64_t number) const;
+
+  const Activation& activation_;
+  Memory& memory_;
+  const int depth_;  // An entry value may depend on the caller's, and so on up the stack.
+  const dwarf::Unit* unit_ = nullptr;  // Of the expression that is running.
+};
+
+}  // namespace spoor

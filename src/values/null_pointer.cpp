@@ -1,0 +1,61 @@
+#include "values/null_pointer.h"
+
+#include "values/evaluation.h"
+
+namespace spoor {
+namespace {
+
+using dwarf::Die;
+using dwarf::Tag;
+using dwarf::Type;
+
+// The last member that starts at or before the offset. A union's members cannot be told apart.
+Result<std::string_view> member_at(Die record, uint64_t offset) {
+  constexpr int kMaxBases = 32;
+  for (int depth = 0; depth < kMaxBases && record.tag() != Tag::kUnionType; ++depth) {
+    std::optional<dwarf::Member> best;
+    SPOOR_TRY(for_each_member(record, [&](const dwarf::Member& member) {
+      if (member.bit_offset / 8 <= offset && (!best || member.bit_offset >= best->bit_offset))
+        best = member;
+      return Status();
+    }));
+    if (!best || best->bit_size != 0) break;
+    const std::string_view name = SPOOR_TRY(name_of(best->die));
+    const Type inner = SPOOR_TRY(underlying(best->type));
+    if (!name.empty() || !inner || !is_record(inner->tag()))
+      return name.starts_with("_vptr") ? "" : name;
+    record = *inner;  // A base class, or a member with no name of its own.
+    offset -= best->bit_offset / 8;
+  }
+  return std::string_view();
+}
+
+}  // namespace
+
+Result<std::optional<NullPointer>> null_pointer_in(CallScopes call, const Activation& activation,
+                                                   Memory& memory, uint64_t fault, bool only_this) {
+  std::optional<NullPointer> found;
+  size_t count = 0;
+  const auto consider = [&](const Die& variable) -> Status {
+    const std::string_view name = SPOOR_TRY(name_of(variable));
+    const Type pointer = SPOOR_TRY(underlying(SPOOR_TRY(type_of(variable))));
+    if ((only_this && name != "this") || !pointer ||
+        (pointer->tag() != Tag::kPointerType && !is_reference(pointer->tag())))
+      return {};
+    const Type record = SPOOR_TRY(underlying(SPOOR_TRY(type_of(*pointer))));
+    if (!record || !is_record(record->tag()) ||
+        fault >= SPOOR_TRY(size_of(record)).value_or(UINT64_MAX))
+      return {};
+    const size_t size = memory.architecture().address_size;
+    if (SPOOR_TRY(Evaluation(activation, memory).contents_of(variable, size)).word(0) != 0)
+      return {};
+    found = NullPointer{name, SPOOR_TRY(member_at(*record, fault))};
+    ++count;
+    return {};
+  };
+  SPOOR_TRY(for_each_variable(call, VariableKind::kArguments, consider));
+  if (!only_this) SPOOR_TRY(for_each_variable(call, VariableKind::kLocals, consider));
+  return count == 1 ? found : std::nullopt;
+}
+
+}  // namespace spoor

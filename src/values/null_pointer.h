@@ -1,0 +1,18 @@
+// What a fault near address zero says, when the types are known.
+#pragma once
+
+#include "values/variables.h"
+
+namespace spoor {
+
+struct NullPointer {
+  std::string_view variable;
+  std::string_view member;  // The one at the fault's offset. Empty if the class is only declared.
+};
+
+// The variable of this call that is a null pointer or reference to a record which reaches as far
+// as `fault`. Nothing if there is none, or more than one. With `only_this`, only `this` counts.
+Result<std::optional<NullPointer>> null_pointer_in(CallScopes call, const Activation& activation,
+                                                   Memory& memory, uint64_t fault, bool only_this);
+
+}  // namespace spoor

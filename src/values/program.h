@@ -1,0 +1,77 @@
+// The debug information of a whole process, as far as values need it. Each answer is kept, since
+// many threads wait at the same few addresses.
+#pragma once
+
+#include "symbols/symbolizer.h"
+#include "values/activation.h"
+
+namespace spoor {
+
+// The entries that enclose an address.
+struct Scopes {
+  const dwarf::Die& function() const { return path.front(); }
+
+  // The function, then the inlined calls and lexical blocks around the address, outermost first.
+  std::span<const dwarf::Die> path;
+  FileAddress entry;        // Of the function.
+  std::string_view symbol;  // The one at `entry`.
+  // The address is in the function's first row of lines, so its arguments may not be in their
+  // places on the stack yet.
+  bool is_in_prologue = false;
+};
+
+// A function's first instruction.
+struct Callee {
+  const Module* module = nullptr;  // Null if it is not known.
+  FileAddress entry;
+
+  friend bool operator==(Callee, Callee) = default;
+};
+
+class Program {
+ public:
+  // Gives null for a module whose file is missing.
+  using Opener = FunctionRef<Result<Symbolizer*>(const Module&)>;
+
+  Program(Arena& arena, Warnings& warnings, Opener open)
+      : arena_(arena), warnings_(warnings), open_(open), scopes_(arena), functions_(arena) {}
+
+  Arena& arena() const { return arena_; }
+
+  // Values are read an address at a time, which is quick once one batch has brought the units in.
+  // Reorders the addresses, which are the file's.
+  Status prepare(const Module& module, std::span<uint64_t> addresses);
+
+  // Null if no function in DWARF covers the address.
+  Result<const Scopes*> scopes_at(const Module& module, FileAddress address);
+
+  // The one function of the module with this linkage name.
+  Result<Callee> function_named(const Module& module, std::string_view name);
+
+  // Turns damage into a warning. It costs values, never frames.
+  Status tolerate(const Status& status, const Module& module) const {
+    return status ? status
+                  : warnings_.tolerate(status.error(), module.path, ": some values are unknown");
+  }
+
+ private:
+  using Functions = HashMap<std::string_view, std::optional<FileAddress>>;
+
+  Result<const Scopes*> read_scopes(const Module& module, FileAddress address);
+  Result<const Functions*> functions_of(const Module& module);
+
+  Arena& arena_;
+  Warnings& warnings_;
+  Opener open_;
+  HashMap<uint64_t, const Scopes*> scopes_;  // By address in the process.
+  HashMap<const Module*, const Functions*> functions_;
+};
+
+// Where a concrete function begins. Nothing for a declaration, or an abstract function.
+Result<std::optional<FileAddress>> entry_of(const dwarf::Die& function, Arena& scratch);
+
+// The name by which callers know a symbol: without a version, or what LTO adds to make it unique.
+// Unlike `f.part.0`, `f.lto_priv.0` is all of `f`.
+std::string_view called_name(std::string_view symbol);
+
+}  // namespace spoor

@@ -1,0 +1,23 @@
+// Numbers, enumerators and strings as C writes them. Each returns false, having written nothing,
+// if the value is unknown.
+#pragma once
+
+#include "dwarf/types.h"
+#include "support/text_writer.h"
+#include "values/contents.h"
+
+namespace spoor {
+
+// A longer string ends in `...`.
+constexpr size_t kMaxStringLength = 200;
+
+// `bits` is an integer of `width` bits, and `type` a base type or an enumeration.
+Status write_integer(TextWriter& out, uint64_t bits, uint64_t width, const dwarf::Die& type);
+
+bool write_float(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t size);
+
+// Up to `length` characters, or with `ends_at_zero` up to the first zero among them.
+bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t length,
+                  bool ends_at_zero);
+
+}  // namespace spoor

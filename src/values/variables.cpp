@@ -1,0 +1,86 @@
+#include "values/variables.h"
+
+#include "values/evaluation.h"
+
+namespace spoor {
+namespace {
+
+using dwarf::Attribute;
+using dwarf::Die;
+using dwarf::Tag;
+using Visit = FunctionRef<Status(const Die&)>;
+
+Status for_each_with_tag(const Die& scope, Tag tag, Visit visit) {
+  const auto filter = [&](const Die& child) {
+    return child.tag() == tag ? visit(child) : Status();
+  };
+  return for_each_child(scope, [&](const Die& child) {
+    return child.tag() == Tag::kGnuFormalParameterPack ? for_each_child(child, filter)
+                                                       : filter(child);
+  });
+}
+
+// Under LTO an inlined call's origin may itself have an origin.
+Result<Die> first_origin(Die die) {
+  constexpr int kMaxHops = 16;
+  for (int hops = 0; hops < kMaxHops; ++hops) {
+    const std::optional<Die> origin = SPOOR_TRY(referred(die, Attribute::kAbstractOrigin));
+    if (!origin) break;
+    die = *origin;
+  }
+  return die;
+}
+
+// A concrete function lists its parameters in any order, and may leave some out.
+Status for_each_parameter(const Die& function, Visit visit) {
+  const Die origin = SPOOR_TRY(first_origin(function));
+  if (is_same(origin, function)) return for_each_with_tag(function, Tag::kFormalParameter, visit);
+  size_t count = 0;
+  SPOOR_TRY(for_each_with_tag(origin, Tag::kFormalParameter, [&](const Die& declared) -> Status {
+    Die found = declared;
+    SPOOR_TRY(
+        for_each_with_tag(function, Tag::kFormalParameter, [&](const Die& concrete) -> Status {
+          if (is_same(SPOOR_TRY(first_origin(concrete)), declared)) found = concrete;
+          return {};
+        }));
+    ++count;
+    return visit(found);
+  }));
+  return count > 0 ? Status() : for_each_with_tag(function, Tag::kFormalParameter, visit);
+}
+
+}  // namespace
+
+Result<std::span<const CallScopes>> calls_in(const Scopes& scopes, Arena& arena) {
+  Vector<CallScopes> calls(arena);
+  for (size_t end = scopes.path.size(), start = end; start-- > 0;) {
+    if (start > 0 && scopes.path[start].tag() != Tag::kInlinedSubroutine) continue;
+    SPOOR_TRY(calls.push(scopes.path.subspan(start, end - start)));
+    end = start;
+  }
+  return calls.span();
+}
+
+Status for_each_variable(CallScopes call, VariableKind kind, Visit visit) {
+  // The nameless are unused parameters and the compiler's own; a declaration is of a global.
+  const auto if_named = [&](const Die& die) -> Status {
+    const bool is_shown =
+        !SPOOR_TRY(name_of(die)).empty() && !SPOOR_TRY(die.find(Attribute::kDeclaration));
+    return is_shown ? visit(die) : Status();
+  };
+  if (kind == VariableKind::kArguments) return for_each_parameter(call.front(), if_named);
+  for (size_t depth = call.size(); depth-- > 0;)
+    SPOOR_TRY(for_each_with_tag(call[depth], Tag::kVariable, if_named));
+  return {};
+}
+
+Result<Variable> read_variable(const Die& die, const Activation& activation, Memory& memory,
+                               Formatter& formatter) {
+  const dwarf::Type type = SPOOR_TRY(type_of(die));
+  const uint64_t size = SPOOR_TRY(size_of(type)).value_or(0);
+  const Contents contents = SPOOR_TRY(Evaluation(activation, memory).contents_of(die, size));
+  return Variable{SPOOR_TRY(name_of(die)), SPOOR_TRY(formatter.name_of(type)),
+                  SPOOR_TRY(formatter.format(type, contents))};
+}
+
+}  // namespace spoor
