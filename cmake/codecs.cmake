@@ -4,9 +4,14 @@
 # Sets spoor_codec_libraries, spoor_codec_includes, spoor_codec_definitions and spoor_inflater.
 
 option(SPOOR_USE_ISAL "Inflate with ISA-L where it is found" ON)
+option(SPOOR_STATIC_CODECS "Link the codecs' static libraries" OFF)
 
 macro(spoor_find_codec name library header)
-  find_library(SPOOR_${name}_LIBRARY ${library})
+  if(SPOOR_STATIC_CODECS)
+    find_library(SPOOR_${name}_LIBRARY lib${library}.a)
+  else()
+    find_library(SPOOR_${name}_LIBRARY ${library})
+  endif()
   find_path(SPOOR_${name}_INCLUDE ${header})
   if(SPOOR_${name}_LIBRARY AND SPOOR_${name}_INCLUDE)
     set(spoor_has_${name} ON)

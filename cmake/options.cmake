@@ -13,6 +13,12 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_link_options(-Wl,--gc-sections)
 
+# On 32-bit Arm, code without exceptions gets no unwind tables unless it asks. GCC also remarks on a
+# change that it made to its calling convention in 2017.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
+  add_compile_options(-funwind-tables -Wno-psabi)
+endif()
+
 if(SPOOR_WERROR)
   add_compile_options(-Werror)
 endif()

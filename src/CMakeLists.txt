@@ -7,6 +7,7 @@ foreach(folder os support codec object dwarf binary target unwind symbols values
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(leaks)
 add_subdirectory(api)
 
 if(SPOOR_BUILD_COMMAND)

@@ -22,3 +22,4 @@ target_compile_definitions(unit_tests PRIVATE SPOOR_SPECIMEN="$<TARGET_FILE:spec
 find_package(ZLIB REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 target_link_libraries(unit_tests PRIVATE ZLIB::ZLIB ${RAPIDCHECK_LIBRARY})
+target_link_libraries(unit_tests PRIVATE spoor_leaks_core)

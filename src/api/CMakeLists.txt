@@ -23,6 +23,13 @@ spoor_shared_library(spoor_crash FILE spoor-crash TARGET crash
           ${hooks}/start_main.cpp
   EXPORTS __libc_start_main pthread_create pthread_sigmask sigaction signal sigprocmask)
 
+spoor_shared_library(spoor_leaks FILE spoor-leaks TARGET leaks
+  SOURCES leaks_preload.cpp ${hooks}/start_main.cpp
+  EXPORTS spoor_check_leaks __libc_start_main dlclose mmap mmap64 mremap munmap "_Znw?St11align_val_t"
+          aligned_alloc calloc free malloc malloc_usable_size memalign posix_memalign pvalloc
+          realloc reallocarray valloc)
+target_link_libraries(spoor_leaks PRIVATE $<BUILD_INTERFACE:spoor_leaks_core>)
+
 add_library(spoor_static STATIC $<TARGET_OBJECTS:spoor_api> ${spoor_archive_objects})
 target_link_libraries(spoor_static INTERFACE ${spoor_archive_libraries})
 target_link_options(spoor_static INTERFACE ${spoor_archive_options})

@@ -7,6 +7,7 @@ add_executable(spoor_command
   command.cpp
   doctor.cpp
   index.cpp
+  leaks.cpp
   line_input.cpp
   llvm/answerer.cpp
   llvm/json_style.cpp
@@ -39,4 +40,5 @@ install(TARGETS spoor_command)
 if(NOT SPOOR_SANITIZERS)
   target_link_options(spoor_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+target_link_libraries(spoor_command PRIVATE spoor_leaks_core)
 include(stand_ins.cmake)

@@ -70,8 +70,8 @@ void PreloadedRun::declare(Arguments& arguments) {
   arguments.command_line("PROGRAM", words, "The program and its arguments");
 }
 
-os::Ending PreloadedRun::run(const std::string& library) const {
-  std::vector<std::string> settings = settings_to_preload(library);
+os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string> settings) const {
+  for (const std::string& setting : settings_to_preload(library)) settings.push_back(setting);
   if (json) settings.emplace_back("SPOOR_FORMAT=json");
   if (!output.empty()) {
     or_fail(os::File::open_to_append(output), output);  // Better to know now than after a crash.

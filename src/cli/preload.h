@@ -14,7 +14,7 @@ struct PreloadedRun {
   void declare(Arguments& arguments);
 
   // `library` is a file name, such as "libspoor-crash.so". End with os::imitate() of the result.
-  os::Ending run(const std::string& library) const;
+  os::Ending run(const std::string& library, std::vector<std::string> settings = {}) const;
 
   // Why the loader would have ignored the library, such as "is linked statically". Or empty.
   std::string why_not_preloaded() const;

@@ -298,4 +298,16 @@ size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses,
   return capture_with_all_registers(start, addresses, skip);
 }
 
+// No rule is kept for the output of a JIT compiler, or for where a signal struck. Those are taken
+// for guesses.
+CapturedStep captured_step_from(uintptr_t address) {
+  const std::optional<CodeIdentity> code = identify_code(address - 1);
+  PackedRule rule;
+  for (uintptr_t pc = address; code && pc <= address + (kHasThumb ? 1 : 0); ++pc) {
+    if (rule_cache.find(pc, pc ^ code->salt, rule))
+      return {rule.method(), rule.base() == Base::kOutermost};
+  }
+  return {UnwindMethod::kFramePointer};
+}
+
 }  // namespace spoor

@@ -7,11 +7,20 @@
 #include <span>
 
 #include "arch/host.h"
+#include "unwind/raw_trace.h"
 
 namespace spoor {
 
 // Call it as `capture_stack(current_frame(), ...)`, in a function that is never inlined. Before
 // any are skipped, the first address is where that function returns to. Gives how many were stored.
 size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses, size_t skip);
+
+struct CapturedStep {
+  UnwindMethod method = UnwindMethod::kRegisters;
+  bool is_outermost = false;
+};
+
+// How capture goes on from an address that this thread has just captured.
+CapturedStep captured_step_from(uintptr_t address);
 
 }  // namespace spoor

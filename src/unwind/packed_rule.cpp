@@ -35,9 +35,7 @@ Base base_of(const UnwindRule& rule) {
                                                          : Base::kComplex;
 }
 
-}  // namespace
-
-PackedRule PackedRule::from(const UnwindRule& rule) {
+PackedRule pack(const UnwindRule& rule) {
   if (rule.is_outermost()) return {};
   const Base base = base_of(rule);
   const int64_t gap = -int64_t{rule.return_address.operand};
@@ -56,6 +54,14 @@ PackedRule PackedRule::from(const UnwindRule& rule) {
   const bool is_within_frame =
       base != Base::kStackPointer || offset >= std::max(*fp, *thumb_fp) * kWord;
   return is_within_frame && packed.gap() == static_cast<uint64_t>(gap) ? packed : kComplexRule;
+}
+
+}  // namespace
+
+PackedRule PackedRule::from(const UnwindRule& rule) {
+  PackedRule packed = pack(rule);
+  packed.bits_ |= uint64_t{static_cast<uint8_t>(rule.method)} << 60;
+  return packed;
 }
 
 }  // namespace spoor

@@ -24,17 +24,18 @@ class PackedRule {
   constexpr explicit PackedRule(Base base, int32_t return_offset = 0, uint8_t depths = 0,
                                 uint16_t gap_words = 0)
       : bits_(static_cast<uint32_t>(return_offset) | uint64_t{static_cast<uint8_t>(base)} << 32 |
-              uint64_t{depths} << 40 | uint64_t{gap_words} << 48) {}
+              uint64_t{depths} << 40 | uint64_t{gap_words & 0xfffU} << 48) {}
   static PackedRule from(const UnwindRule& rule);
 
   Base base() const { return static_cast<Base>(bits_ >> 32); }
+  UnwindMethod method() const { return static_cast<UnwindMethod>(bits_ >> 60); }
   // From the base register to the return address.
   int32_t return_offset() const { return static_cast<int32_t>(bits_); }
   bool is_on_stack_at(uintptr_t offset) const {
     return base() == Base::kStackPointer && static_cast<uint32_t>(bits_) == offset;
   }
   // How far above the return address the caller's stack pointer is.
-  uintptr_t gap() const { return kHost.has_link_register() ? words(48, 0xffff) : kWordSize; }
+  uintptr_t gap() const { return kHost.has_link_register() ? words(48, 0xfff) : kWordSize; }
   // How far below it the caller's frame pointer is saved. Zero if that is unchanged.
   uintptr_t fp_depth() const { return words(40, 0xf); }
   uintptr_t thumb_fp_depth() const { return kHasThumb ? words(44, 0xf) : 0; }

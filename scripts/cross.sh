@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Builds for other processors, with Debian's cross compilers, and runs the results under qemu-user.
+#
+# The target's libraries are unpacked into build/sysroots. Installing them through multiarch would
+# upgrade the host's own packages to match.
+
+SYSROOT_PACKAGES=(
+  libgmock-dev libgtest-dev libiberty-dev liblzma-dev librapidcheck-dev libsimdjson-dev
+  libsimdjson14 libzstd-dev zlib1g-dev
+)
+
+# unpack_sysroot TRIPLET
+unpack_sysroot() {
+  local root=$PWD/build/sysroots/$1 architecture
+  [[ $(cat "$root/packages" 2>/dev/null) != "${SYSROOT_PACKAGES[*]}" ]] || return 0
+  architecture=$(dpkg-architecture -t "$1" -q DEB_HOST_ARCH 2>/dev/null)
+  rm -rf "$root"
+  mkdir -p "$root/apt/lists/partial"
+  local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+    -o "Dir::State::Lists=$root/apt/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$root/apt"
+    -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+  # One source that lacks this architecture fails the update, although the others have all it needs.
+  "${apt[@]}" update >&2 || true
+  (
+    cd "$root/apt" || exit
+    "${apt[@]}" download "${SYSROOT_PACKAGES[@]}" >&2 || exit
+    for package in *.deb; do dpkg-deb -x "$package" "$root" || exit; done
+  ) || return
+  rm -r "$root/apt"
+  echo "${SYSROOT_PACKAGES[*]}" >"$root/packages"
+}
+
+# cross_build TRIPLET PRESET
+cross_build() {
+  need "g++-$1" dpkg-dev
+  unpack_sysroot "$1" || return
+  cmake --preset "$2" -B "build/$1" --log-level=WARNING --toolchain "$PWD/cmake/cross.cmake" \
+    -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$PWD/build/sysroots/$1" >/dev/null || return
+  cmake --build "build/$1" --parallel "$(nproc)" -- "${@:3}"
+}
+
+# emulate TRIPLET COMMAND...
+emulate() { "qemu-${1%%-*}" -L "/usr/$1" "${@:2}"; }

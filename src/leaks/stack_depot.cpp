@@ -1,0 +1,101 @@
+#include "leaks/stack_depot.h"
+
+namespace spoor::leaks {
+namespace {
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+// In four lanes, as one chain of multiplications would take longer than the capture did.
+uint64_t hash_stack(std::span<const uintptr_t> addresses, uint32_t seed) {
+  uint64_t a = uint64_t{seed} << 32 | addresses.size();
+  uint64_t b = 1;
+  uint64_t c = 2;
+  uint64_t d = 3;
+  for (; addresses.size() >= 4; addresses = addresses.subspan(4)) {
+    a = mix(a, addresses[0]);
+    b = mix(b, addresses[1]);
+    c = mix(c, addresses[2]);
+    d = mix(d, addresses[3]);
+  }
+  for (const uintptr_t address : addresses) d = mix(d, address);
+  return mix(mix(mix(0, a), b), mix(mix(1, c), d));
+}
+
+}  // namespace
+
+StackId StackDepot::intern(std::span<const uintptr_t> addresses) {
+  const uint64_t hash = hash_stack(addresses, seed_.load(kRelaxed));
+  const auto low = static_cast<uint32_t>(hash);
+  const auto high = static_cast<uint32_t>(hash >> 32);
+  Cached& cached = cache_[high % cache_.size()];
+  StackId id = cached.id.load(kRelaxed);
+  if ((cached.low.load(kRelaxed) ^ id) == low && (cached.high.load(kRelaxed) ^ id) == high)
+    return id;
+
+  const os::Lock lock(mutex_);
+  id = add_to_tree(addresses).value_or(kUnknownStack);
+  cached.id.store(id, kRelaxed);
+  cached.low.store(low ^ id, kRelaxed);
+  cached.high.store(high ^ id, kRelaxed);
+  return id;
+}
+
+Result<StackId> StackDepot::add_to_tree(std::span<const uintptr_t> addresses) {
+  if (tree_ == nullptr) tree_ = SPOOR_TRY(arena_.make<Tree>(arena_));
+  StackId caller = kUnknownStack;
+  for (size_t index = addresses.size(); index-- > 0;) {
+    const uintptr_t address = addresses[index];
+    StackId& id = *SPOOR_TRY(tree_->calls.insert({address, caller}, kUnknownStack)).value;
+    const Frame* known = frame(id);
+    if (known == nullptr || known->unloaded != nullptr || is_from_earlier_generation(*known)) {
+      SPOOR_TRY(
+          tree_->frames.push({address, nullptr, caller, generation_, captured_step_from(address)}));
+      id = static_cast<StackId>(tree_->frames.size());
+    }
+    caller = id;
+  }
+  return caller;
+}
+
+const StackDepot::Frame* StackDepot::frame(StackId id) const {
+  const bool exists = id != kUnknownStack && tree_ != nullptr && id <= tree_->frames.size();
+  return exists ? &tree_->frames[id - 1] : nullptr;
+}
+
+Result<const Module*> StackDepot::keep(const Module& module) {
+  for (const Module* kept : tree_->unloaded) {
+    if (kept->range == module.range && kept->path == module.path &&
+        same_bytes(kept->build_id, module.build_id)) {
+      return kept;
+    }
+  }
+  const Module* copy =
+      SPOOR_TRY(arena_.make<Module>(Module{.path = SPOOR_TRY(arena_.copy(module.path)),
+                                           .build_id = SPOOR_TRY(arena_.copy(module.build_id)),
+                                           .bias = module.bias,
+                                           .range = module.range,
+                                           .segments = SPOOR_TRY(arena_.copy(module.segments))}));
+  SPOOR_TRY(tree_->unloaded.push(copy));
+  return copy;
+}
+
+void StackDepot::note_unloaded(const Module& module) {
+  // With no memory for the copy, the frames had better have no name than another library's.
+  static constexpr Module kForgotten;
+  const os::Lock lock(mutex_);
+  if (tree_ == nullptr) return;
+  const Module* kept = nullptr;
+  for (Frame& frame : tree_->frames) {
+    if (frame.unloaded != nullptr || !module.range.contains(frame.address)) continue;
+    if (kept == nullptr) kept = keep(module).value_or(&kForgotten);
+    frame.unloaded = kept;
+  }
+  if (kept != nullptr) seed_.fetch_add(1, kRelaxed);
+}
+
+void StackDepot::begin_generation() {
+  ++generation_;
+  seed_.fetch_add(1, kRelaxed);
+}
+
+}  // namespace spoor::leaks

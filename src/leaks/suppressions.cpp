@@ -1,0 +1,97 @@
+#include "leaks/suppressions.h"
+
+#include "os/environment.h"
+#include "os/file.h"
+#include "support/text_writer.h"
+
+namespace spoor::leaks {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+// Takes what precedes the first of `separators`, and drops that separator.
+std::string_view take_until(std::string_view& text, std::string_view separators) {
+  const std::string_view part = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+}  // namespace
+
+bool matches_pattern(std::string_view pattern, std::string_view name) {
+  bool is_at_start = pattern.starts_with('^');
+  if (is_at_start) pattern.remove_prefix(1);
+  const bool is_at_end = pattern.ends_with('$');
+  if (is_at_end) pattern.remove_suffix(1);
+  for (;; is_at_start = false) {
+    const bool is_last = pattern.find('*') == kNowhere;
+    const std::string_view part = take_until(pattern, "*");
+    if (is_last && is_at_end) return is_at_start ? name == part : name.ends_with(part);
+    const size_t found = name.find(part);
+    if (found == kNowhere || (is_at_start && found != 0)) return false;
+    if (is_last) return true;
+    name.remove_prefix(found + part.size());
+  }
+}
+
+std::string_view suppressions_path_from_environment() {
+  constexpr std::string_view kSeparators = " ,:\t\n\r";
+  const std::string_view own = os::environment_variable("SPOOR_SUPPRESSIONS");
+  if (!own.empty()) return own;
+  std::string_view path;
+  for (std::string_view options = os::environment_variable("LSAN_OPTIONS"); !options.empty();) {
+    const std::string_view setting = take_until(options, "=");
+    const bool is_quoted = options.starts_with('"') || options.starts_with('\'');
+    const std::string_view ends = is_quoted ? options.substr(0, 1) : kSeparators;
+    if (is_quoted) options.remove_prefix(1);
+    const std::string_view value = take_until(options, ends);
+    if (setting.substr(setting.find_last_of(kSeparators) + 1) == "suppressions") path = value;
+  }
+  return path;
+}
+
+Status Suppressions::read_file(std::string_view path) {
+  const Result<os::MappedFile> file = os::MappedFile::open(path);
+  if (file) return read(as_text(file->bytes()), path);
+  return complaints_.push(SPOOR_TRY(concat(arena_, path, ": ", file.error())));
+}
+
+Status Suppressions::read(std::string_view text, std::string_view path) {
+  constexpr std::string_view kKind = "leak:";
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = trimmed(take_until(text, "\n"));
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::string_view pattern =
+        line.starts_with(kKind) ? trimmed(line.substr(kKind.size())) : "";
+    if (pattern.empty()) {
+      SPOOR_TRY(complaints_.push(
+          SPOOR_TRY(concat(arena_, path, ":", number, ": expected leak:PATTERN, not \"",
+                           line.substr(0, 80), "\""))));
+    } else {
+      SPOOR_TRY(patterns_.push(SPOOR_TRY(arena_.copy(pattern))));
+    }
+  }
+  return {};
+}
+
+bool Suppressions::matches(std::string_view name) const {
+  return !name.empty() &&
+         std::any_of(patterns_.begin(), patterns_.end(),
+                     [&](std::string_view pattern) { return matches_pattern(pattern, name); });
+}
+
+bool Suppressions::covers(const Report& report, const ReportStack& stack) const {
+  return std::any_of(stack.frames.begin(), stack.frames.end(), [&](const ReportFrame& frame) {
+    const ReportModule* module = report.module_of(frame);
+    return matches(frame.function) || matches(frame.location.file) ||
+           (module != nullptr && matches(module->path));
+  });
+}
+
+}  // namespace spoor::leaks
