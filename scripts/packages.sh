@@ -16,17 +16,18 @@ TEST_PACKAGES=(
   python3-pytest python3-pytest-xdist
   clang-14 clang-22 libclang-rt-22-dev lld-22 mold dwz xz-utils
   g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-mingw-w64-x86-64
-  debuginfod gdb linux-perf pkg-config strace
+  debuginfod gdb linux-perf pkg-config strace time zstd
+  gcc-s390x-linux-gnu libc6-dev-s390x-cross qemu-user
 )
 
 FULL_PACKAGES=(
-  gcc-riscv64-linux-gnu gcc-s390x-linux-gnu gfortran golang-go rustc
+  gcc-riscv64-linux-gnu gfortran golang-go rustc
   openjdk-17-dbg
 )
 
 LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)
 
-BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" openjdk-17-dbg python3 time zlib1g-dev)
+BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" clang-22 gdb openjdk-17-dbg python3 time zlib1g-dev)
 
 # need PACKAGE...
 need() {

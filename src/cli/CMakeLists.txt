@@ -26,6 +26,7 @@ add_executable(spoor_command
   resolve_addresses.cpp
   run.cpp
   session.cpp
+  stack.cpp
   thread_pool.cpp
   typed_address.cpp
 )

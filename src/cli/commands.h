@@ -16,6 +16,7 @@ std::unique_ptr<Command> make_leaks_command();
 std::unique_ptr<Command> make_resolve_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_stack_command();
 
 int addr2line(const std::vector<std::string>& words);
 int llvm_symbolizer(const std::vector<std::string>& words);

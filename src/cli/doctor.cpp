@@ -107,8 +107,8 @@ class Doctor final : public Command {
             << (diagnosis.findings.empty() ? "\n" : "\n\n");
       print_findings(diagnosis.findings, session.out_is_terminal(), out);
     }
-    // Not the session's flush: the findings already say what its warnings would.
-    or_fail(out.flush(), common_.output.empty() ? "standard output" : common_.output);
+    session.dismiss_warnings();  // The findings say what they would.
+    session.flush();
     return has_errors ? kFailure : kSuccess;
   }
 

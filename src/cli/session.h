@@ -50,6 +50,8 @@ class Session {
   // For a symbolizer that was made elsewhere, and lives until finish().
   void consider_indexing(Symbolizer& symbolizer) { used_.push_back(&symbolizer); }
 
+  // For when the output itself holds the warnings so far.
+  void dismiss_warnings() { warnings_shown_ = warnings_.messages().size(); }
   // Prints the new warnings on standard error, then writes out what is buffered.
   void flush();
   // The last call. Flushes, and leaves a process behind to index the files that were costly to

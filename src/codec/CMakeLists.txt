@@ -4,6 +4,7 @@ target_sources(spoor_engine PRIVATE
   lazy_bytes.cpp
   xz.cpp
   zstd.cpp
+  zstd_stream.cpp
 )
 target_compile_definitions(spoor_engine PRIVATE ${spoor_codec_definitions})
 target_include_directories(spoor_engine SYSTEM PRIVATE ${spoor_codec_includes})

@@ -57,23 +57,26 @@ Finding explain_lost_binary(const Module& module, std::span<const std::string_vi
           "the machine's files, or set DEBUGINFOD_URLS."};
 }
 
-Diagnosis diagnose_modules(Finder& finder, const Files& files, const ModuleMap& map) {
+Diagnosis diagnose_modules(const Files& files, ModuleBinaries& binaries) {
+  Finder& finder = binaries.finder();
+  const ModuleMap& map = binaries.map();
   Diagnosis diagnosis;
   Packages packages(files);
   for (const Module& module : map.modules()) {
+    if (!module.image.empty()) continue;  // The kernel's own.
     const bool is_program = map.index_of(module) == 0;
     const size_t earlier_warnings = finder.warnings().messages().size();
-    const Result<Binary*> binary = open_binary(finder, module);
+    Binary* binary = must(binaries.of(module));
     diagnosis.tree.push_back({is_program ? 0U : 1U, std::string(module.path),
-                              std::string(binary ? (*binary)->file().path() : ""),
-                              binary ? "" : "not found"});
-    if (!binary) {
+                              std::string(binary != nullptr ? binary->file().path() : ""),
+                              binary != nullptr ? "" : "not found"});
+    if (binary == nullptr) {
       diagnosis.findings.push_back(
           explain_lost_binary(module, finder.warnings().messages().subspan(earlier_warnings)));
       continue;
     }
     const bool is_own = is_program || !is_the_systems(files, files.rooted(module.path));
-    add_debugging_findings(**binary, is_own ? Depth::kBuildToo : Depth::kFilesOnly, packages,
+    add_debugging_findings(*binary, is_own ? Depth::kBuildToo : Depth::kFilesOnly, packages,
                            diagnosis.findings);
   }
   return diagnosis;
@@ -91,7 +94,8 @@ Result<Diagnosis> diagnose_process(Finder& finder, const Files& files, uint64_t 
   if (!map && os::is_not_found(map.error())) return Error::of("there is no such file or process");
   if (SPOOR_TRY(map).modules().empty())
     return Error::of("is a process with no program: a zombie, or the kernel's");
-  return diagnose_modules(finder, files, *map);
+  ModuleBinaries binaries(finder, *map);
+  return diagnose_modules(files, binaries);
 }
 
 }  // namespace
@@ -108,12 +112,11 @@ Result<Diagnosis> diagnose(Finder& finder, const std::string& subject) {
     if (std::string command = find_command(files, subject); !command.empty())
       path = std::move(command);
   }
-  SPOOR_TRY(os::MappedFile::open(files.has_sysroot() ? files.resolved(path) : path));
-
-  const Result<BinaryFile*> file = BinaryFile::open(finder.arena(), path);
-  if (file && (*file)->object().kind == ObjectFile::Kind::kCore) {
-    return diagnose_modules(finder, files,
-                            SPOOR_TRY(modules_of_core(finder.arena(), (*file)->object())));
+  const os::MappedFile file =
+      SPOOR_TRY(os::MappedFile::open(files.has_sysroot() ? files.resolved(path) : path));
+  if (CoreFile::is_core(file.bytes())) {
+    CoreFile& core = *SPOOR_TRY(CoreFile::open(finder.arena(), path));
+    return diagnose_modules(files, *SPOOR_TRY(modules_of_core(finder, core, "")).binaries);
   }
   return diagnose_file(finder, files, path);
 }

@@ -1,11 +1,13 @@
 target_sources(spoor_engine PRIVATE
   assembler.cpp
   cause.cpp
+  core_report.cpp
   culprit.cpp
   destination.cpp
   inspected_stack.cpp
   inspection.cpp
   json.cpp
+  kernel_signal.cpp
   naming.cpp
   settings.cpp
   short_names.cpp

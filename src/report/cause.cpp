@@ -85,6 +85,8 @@ class CauseWriter {
     }
     if (signal_.name != "SIGSEGV" && signal_.name != "SIGBUS") {
       out_ << "signal " << signal_.number;
+    } else if (!signal_.address && signal_.code.empty()) {
+      out_ << "invalid memory access";  // A core of qemu-user's says no more.
     } else if (!signal_.address) {
       out_ << "use of a wild or misaligned pointer";  // x86-64 does not say which address it was.
     } else if (signal_.access == ReportSignal::kExecute && signal_.name == "SIGSEGV") {

@@ -1,12 +1,22 @@
-// The modules of the process that a core file was made of, from its NT_FILE note.
+// The modules of the process that a core was made of, and their files.
+//
+// The kernel and gdb list the mapped files, and save each one's first page, which has its build id.
+// qemu-user does neither. Then the program is found through the auxiliary vector, its libraries
+// through the loader's own list, and a file is used if its layout matches, as unverified.
 #pragma once
 
-#include "target/module_map.h"
+#include "target/core_file.h"
+#include "target/module_binaries.h"
 
 namespace spoor {
 
-// Each build id comes from the module's first page, which the kernel and gcore keep for that
-// purpose. Where it is missing, the module has a path and a range only. The core is borrowed.
-Result<ModuleMap> modules_of_core(Arena& arena, const ObjectFile& core);
+struct CoreModules {
+  ModuleBinaries* binaries;
+  // For each module: why its file is not used, or is used unverified. Empty if it goes by its id.
+  std::span<const std::string_view> doubts;
+};
+
+// `program` is the user's word on where the program's file is. It may be empty.
+Result<CoreModules> modules_of_core(Finder& finder, CoreFile& core, std::string_view program);
 
 }  // namespace spoor

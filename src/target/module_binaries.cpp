@@ -30,4 +30,9 @@ Result<Binary*> ModuleBinaries::of(const Module& module) {
   return *SPOOR_TRY(opened_.insert(&module, binary.value_or(nullptr))).value;
 }
 
+Status ModuleBinaries::settle(const Module& module, Binary* binary) {
+  *SPOOR_TRY(opened_.insert(&module, binary)).value = binary;
+  return {};
+}
+
 }  // namespace spoor

@@ -11,7 +11,7 @@ from recipes import RECIPES
 
 # These repeat a feature with a second compiler, or need a toolchain that nothing else does.
 ONLY_IN_FULL = re.compile(r"clang14-(?!dwarf4|dwo5)|clang22-(dwarf[23]|gc4|static|no-|O[03]|gold)"
-                          r"|(riscv64|s390x)-gcc|rust|fortran|go$")
+                          r"|riscv64-gcc|rust|fortran|go$")
 # These are built a second time for the sanitizers.
 SANITIZED = re.compile(r"gcc-(dw|lto$|as-|z|mini|kernel|icf-lld|gc5-bfd)|clang22-dw[op]5|mi[np]")
 

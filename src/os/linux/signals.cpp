@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/bytes.h"
+#include "os/signal_names.h"
 
 namespace spoor::os {
 namespace {
@@ -35,6 +36,9 @@ constexpr Names kNames[] = {
     {SIGTRAP, "SIGTRAP", {"TRAP_BRKPT", "TRAP_TRACE", "TRAP_BRANCH", "TRAP_HWBKPT"}},
     {SIGSYS, "SIGSYS", {"SYS_SECCOMP"}},
     {SIGABRT, "SIGABRT", {}},
+    {SIGQUIT, "SIGQUIT", {}},
+    {SIGXCPU, "SIGXCPU", {}},
+    {SIGXFSZ, "SIGXFSZ", {}},
 };
 
 std::string_view code_name(const Names& names, int code) {
@@ -111,23 +115,29 @@ Trap trap_of(const ucontext_t& /*context*/) { return {}; }
 
 #endif
 
+}  // namespace
+
 // A call or a push faults just below the stack pointer, and a new frame is filled from just above.
 // Memory so near to it can be missing only if the stack has run out.
-bool is_at_end_of_stack(uintptr_t address, uintptr_t sp) {
-  constexpr uintptr_t kBelow = 8 * kKiB;
-  constexpr uintptr_t kAbove = 512;
-  return sp > kBelow && address >= sp - kBelow && address < sp + kAbove;
+bool is_at_end_of_stack(uint64_t address, uint64_t stack_pointer) {
+  constexpr uint64_t kBelow = 8 * kKiB;
+  constexpr uint64_t kAbove = 512;
+  return stack_pointer > kBelow && address >= stack_pointer - kBelow &&
+         address < stack_pointer + kAbove;
 }
 
-}  // namespace
+SignalNames names_of_signal(int signal, int code) {
+  for (const Names& names : kNames) {
+    if (names.signal == signal) return {names.name, code_name(names, code)};
+  }
+  return {};
+}
 
 Fault decode_fault(const siginfo_t& info, const ucontext_t& context) {
   Fault fault{.signal = info.si_signo, .is_abort = info.si_signo == SIGABRT, .context = &context};
-  for (const Names& names : kNames) {
-    if (names.signal != info.si_signo) continue;
-    fault.name = names.name;
-    fault.code = code_name(names, info.si_code);
-  }
+  const SignalNames names = names_of_signal(info.si_signo, info.si_code);
+  fault.name = names.signal;
+  fault.code = names.code;
   if (info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE) {
     fault.sender = static_cast<uint64_t>(info.si_pid);
   }

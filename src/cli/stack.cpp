@@ -1,0 +1,56 @@
+// spoor stack
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "report/core_report.h"
+#include "report/json.h"
+#include "report/text.h"
+
+namespace spoor::cli {
+namespace {
+
+class Stack final : public Command {
+  void declare(Arguments& arguments) override {
+    arguments.required("TARGET", target_, "A core file, plain or compressed with zstd");
+    arguments.option("-e,--exe", "FILE", program_, "The program, if it is not where the core says");
+    arguments.flag("--locals", detail_.locals, "Show local variables as well as arguments");
+    arguments.flag("--frame-info", detail_.frame_info,
+                   "Show each frame's address, and where it saved registers");
+    common_.declare_output(arguments);
+    common_.declare_search(arguments);
+    arguments.examples(
+        "  spoor stack core\n"
+        "  spoor stack --exe prog --sysroot /usr/aarch64-linux-gnu qemu_prog.core");
+  }
+
+  int run() override {
+    if (!program_.empty()) or_fail(os::info_of(program_), program_);
+    Session session(common_);
+    Inspector inspector(session.finder(), session.symbolizer_options(), detail_);
+    CoreFile& core = *or_fail(CoreFile::open(session.arena(), target_), target_);
+    print(session, or_fail(report_of_core(session.finder(), inspector, core, program_), target_));
+    return kSuccess;
+  }
+
+  void print(Session& session, const Report& report) const {
+    if (common_.json) {
+      print_json(session.out(), report);
+    } else {
+      const TextStyle style =
+          common_.output.empty() ? TextStyle::for_descriptor(os::kStandardOutput) : TextStyle();
+      print_text(session.out(), session.arena(), style, report);
+    }
+    session.dismiss_warnings();
+    session.finish();
+  }
+
+  std::string target_;
+  std::string program_;
+  Detail detail_;
+  CommonOptions common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_stack_command() { return std::make_unique<Stack>(); }
+
+}  // namespace spoor::cli

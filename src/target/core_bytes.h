@@ -1,0 +1,64 @@
+// The bytes of a core file, plain or compressed with zstd as systemd keeps them.
+//
+// A plain core is mapped, so only the pages that are read cost anything. A compressed one can be
+// read only from its start. Of the blocks that the stream passes, those that were announced are
+// kept, and others while there is room; a read of one that was let go starts the stream again.
+// Both the memory and the number of passes are bounded. For one thread at a time.
+#pragma once
+
+#include <optional>
+
+#include "codec/zstd_stream.h"
+#include "support/hash_map.h"
+
+namespace spoor {
+
+class CoreBytes {
+ public:
+  // The file is borrowed. `is_mapped_file` lets its pages be evicted once they have been read.
+  static Result<CoreBytes*> open(Arena& arena, Bytes file, bool is_mapped_file);
+
+  // Returns how much of `output` it filled.
+  size_t read(uint64_t offset, std::span<uint8_t> output);
+  // Says that these bytes are going to be read.
+  void expect(uint64_t offset, uint64_t size);
+  // Up to `limit`. It takes a compressed core's stream that far, so announce reads first.
+  uint64_t size_up_to(uint64_t limit);
+
+  bool is_damaged() const { return is_damaged_; }
+  // Whether a read has failed for being one pass too many.
+  bool has_given_up() const { return has_given_up_; }
+
+ private:
+  friend class Arena;
+  static constexpr size_t kBlockSize = 64 * kKiB;
+  static constexpr size_t kRoomForPassing = 16 * kMiB;
+  static constexpr size_t kRoomForAnnounced = 128 * kMiB;
+  static constexpr size_t kRoomForRead = 256 * kMiB;
+  static constexpr int kMaxPasses = 8;
+
+  CoreBytes(Arena& arena, Bytes file, bool is_mapped_file)
+      : arena_(arena), file_(file), is_mapped_file_(is_mapped_file), blocks_(arena) {}
+
+  Bytes block(uint64_t number);
+  void pass_block(bool is_wanted);
+
+  Arena& arena_;
+  const Bytes file_;
+  const bool is_mapped_file_;
+
+  std::optional<ZstdStream> stream_;
+  HashMap<uint64_t, Bytes> blocks_;  // One that is only announced is empty.
+  std::span<uint8_t> spare_;
+  Bytes latest_;  // The block before `next_block_`.
+  uint64_t next_block_ = 0;
+  uint64_t seen_size_ = 0;
+  size_t kept_size_ = 0;
+  size_t evicted_ = 0;
+  int passes_ = 1;
+  bool has_seen_end_ = false;
+  bool is_damaged_ = false;
+  bool has_given_up_ = false;
+};
+
+}  // namespace spoor

@@ -1,0 +1,16 @@
+// A thread's registers as Linux lays them out, in a core's notes and for PTRACE_GETREGSET alike.
+#pragma once
+
+#include "arch/registers.h"
+#include "arch/vector_registers.h"
+
+namespace spoor {
+
+// Nothing if `bytes` are too few.
+std::optional<Registers> general_registers_from(const Architecture& machine, Bytes bytes);
+
+// The type of the note that holds the machine's floating-point registers.
+uint32_t vector_note_type(const Architecture& machine);
+VectorRegisters vector_registers_from(const Architecture& machine, Bytes bytes);
+
+}  // namespace spoor

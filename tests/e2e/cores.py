@@ -1,0 +1,29 @@
+"""Real core files of programs/dumps_core.c, from the kernel, gdb and qemu-user."""
+from pathlib import Path
+
+from harness import PROGRAMS, run, sh
+
+
+def build(compiler="gcc", flags="", output="prog"):
+    sh(f"{compiler} -O1 -g -pthread {flags} {PROGRAMS}/dumps_core.c -o {output}")
+
+
+def gdb_core(command, before="run"):
+    sh(f"gdb -nx -batch -ex '{before}' -ex 'gcore gdb.core' --args {command}")
+    return Path("gdb.core")
+
+
+def kernel_core(command, limit="unlimited"):
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
+    assert not {"|", "/"} & set(pattern), \
+        f"cores go to `{pattern}`; these tests need `sysctl kernel.core_pattern=core`"
+    run(f"ulimit -c {limit}; {command}")
+    core, = Path().glob("core*")
+    return core
+
+
+def qemu_core(triplet, command):
+    # The limit is for the core of qemu itself, which follows the guest's.
+    run(f"ulimit -c 40000; qemu-{triplet.split('-')[0]} -L /usr/{triplet} {command}; rm -f core*")
+    core, = Path().glob("qemu_*.core")
+    return core

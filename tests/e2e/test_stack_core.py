@@ -1,0 +1,166 @@
+"""`spoor stack CORE` gives every thread's stack, and never one from the wrong file."""
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from cores import build, gdb_core, kernel_core, qemu_core
+from harness import marked_line, run, sh
+
+CHAIN = ["strike", "compare", "main"]
+TRIPLETS = ["aarch64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu"]
+sanitized = pytest.mark.sanitized
+
+
+def stack(arguments):
+    return json.loads(sh(f"spoor stack --json {arguments}"))
+
+
+def names(thread):
+    return [frame.get("function") for frame in thread["frames"]]
+
+
+def assert_whole(report, idle_threads=3):
+    crashed, *others = report["threads"]
+    assert report["kind"] == "crash" and report["signal"]["name"] == "SIGSEGV"
+    assert crashed["crashed"]
+    own = [(f["function"], f["line"]) for f in crashed["frames"] if f.get("function") in CHAIN]
+    assert own == [(name, marked_line("dumps_core.c", name)) for name in CHAIN]
+    assert sum("idle" in names(thread) for thread in others) == idle_threads
+
+
+def warnings(report):
+    return "\n".join(report.get("warnings", []))
+
+
+@sanitized
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("dump", [kernel_core, gdb_core])
+@pytest.mark.parametrize("flags", ["", "-no-pie", "-static"])
+def test_a_core_of_this_machine(flags, dump, compressed):
+    build(flags=flags)
+    core = dump("./prog null")
+    if compressed:
+        sh(f"zstd -q <{core} >packed && mv packed {core}")
+    report = stack(core)
+    assert_whole(report)
+    assert report["cause"].endswith("through a null pointer in strike") and not warnings(report)
+    assert {thread["end"] for thread in report["threads"]} == {"outermost frame"}
+    assert report["process"]["program"] == str(Path("prog").resolve())
+
+
+@sanitized
+@pytest.mark.parametrize("triplet", TRIPLETS)
+def test_a_core_of_qemu(triplet):
+    build(f"{triplet}-gcc", "-O0 -funwind-tables")
+    core = qemu_core(triplet, "./prog null")
+    for arguments in (f"--exe prog --sysroot /usr/{triplet}", ""):
+        report = stack(f"{arguments} {core}")
+        frames = report["threads"][0]["frames"]
+        assert [frame["line"] for frame in frames[:2]] == [
+            marked_line("dumps_core.c", name) for name in CHAIN[:2]]
+        # An s390x leaf keeps its caller's registers in floating-point ones, which qemu leaves out.
+        if not triplet.startswith("s390x"):
+            assert_whole(report)
+        assert re.search(r"prog: is unverified.*libc.so.6: is unverified", warnings(report), re.S)
+        assert report["cause"] == "invalid memory access in strike"
+
+
+@sanitized
+def test_a_file_with_another_layout_is_not_used():
+    build(f"{TRIPLETS[0]}-gcc")
+    core = qemu_core(TRIPLETS[0], "./prog null")
+    build(f"{TRIPLETS[0]}-gcc", "-O0 -Dstrike=innocent")
+    report = stack(core)
+    assert "innocent" not in str(report) and "its layout differs" in warnings(report)
+    os.remove("prog")
+    assert "prog: was not found; name it with --exe" in warnings(stack(core))
+
+
+@sanitized
+@pytest.mark.parametrize("how, cause", [
+    ("assert", r"failed assertion `strcmp.*` in compare"),
+    ("recurse", "stack overflow in descend"),
+])
+def test_causes(how, cause):
+    build()
+    report = stack(kernel_core(f"./prog {how}"))
+    assert re.fullmatch(cause, report["cause"]) and "main" in names(report["threads"][0])
+
+
+@sanitized
+def test_a_core_of_a_process_that_was_only_stopped():
+    build()
+    report = stack(gdb_core("./prog null", before="break strike' -ex 'run"))
+    assert report["kind"] == "stack" and not report.get("signal")
+    assert names(report["threads"][0])[:2] == CHAIN[:2]
+
+
+@sanitized
+def test_a_rebuilt_program_names_nothing_and_the_right_one_is_found():
+    build()
+    wanted = re.search(r"Build ID: (\w+)", sh("readelf -n prog"))[1]
+    core = kernel_core("./prog null")
+    sh("mkdir kept && mv prog kept/renamed")
+    build(flags="-Dstrike=innocent")
+    for arguments in ("", "--exe prog"):
+        report = stack(f"{arguments} {core}")
+        assert "innocent" not in str(report) and "another build" in warnings(report)
+        assert f"prog: no file with the build id {wanted}" in warnings(report)
+    assert_whole(stack(f"--exe kept/renamed {core}"))
+    assert_whole(stack(f"--debug-dir kept {core}"))
+    sh(f"mv kept/renamed kept/prog && mv {core} kept")
+    assert_whole(stack(f"kept/{core}"))
+
+
+@sanitized
+@pytest.mark.parametrize("setting, flags", [("true", "-Wl,--build-id=none"),
+                                            ("echo 3 >/proc/self/coredump_filter", "")])
+def test_without_a_build_id_in_the_core_a_file_is_unverified(setting, flags):
+    build(flags=flags)
+    report = stack(kernel_core(f"{setting}; exec ./prog null"))
+    assert_whole(report)
+    assert "prog: is unverified" in warnings(report)
+
+
+@sanitized
+@pytest.mark.parametrize("command", ["cat", "zstd -qc"])
+def test_a_truncated_core_gives_what_it_holds(command):
+    build()
+    sh(f"{command} {kernel_core('./prog null')} >short")
+    os.truncate("short", Path("short").stat().st_size * 3 // 4)
+    report = stack("short")
+    assert names(report["threads"][0])[0] == "strike" and "short: is truncated" in warnings(report)
+    assert sh("spoor stack short 2>&1").count("is truncated") == 1
+
+
+@sanitized
+@pytest.mark.parametrize("recipe, complaint", [
+    ("true", "cannot open"), (": >file", "is empty"), ("cp /bin/sh file", "is not a core file"),
+    ("echo text | zstd >file", "is not a core file"), ("mkdir file", "is a directory"),
+    ("head -c 99999 gdb.core >file", "is truncated"), ("head -c 99 gdb.core >file", "is truncated"),
+])
+def test_what_is_no_usable_core(recipe, complaint):
+    if "gdb" in recipe:
+        build()
+        gdb_core("./prog null")
+    done = run(f"{recipe}; spoor stack file")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith(f"spoor: file: {complaint}")
+
+
+def test_a_large_core_takes_no_more_memory_than_a_small_one():
+    def peak_megabytes(core):
+        assert_whole(json.loads(sh(f"/usr/bin/time -f %M -o peak spoor stack --json {core}")))
+        return int(Path("peak").read_text()) / 1024
+
+    build()
+    core = kernel_core("./prog null")
+    small = peak_megabytes(core)
+    core.unlink()
+    core = kernel_core("./prog null 300")
+    assert core.stat().st_size > 300 << 20 and peak_megabytes(core) < small + 5
+    sh(f"zstd -q1 --rm {core} -o packed")
+    assert peak_megabytes("packed") < small + 40
