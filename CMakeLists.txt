@@ -5,6 +5,7 @@ option(SPOOR_BUILD_COMMAND "Build the spoor command" ${PROJECT_IS_TOP_LEVEL})
 option(SPOOR_BUILD_TESTS "Build the tests" OFF)
 option(SPOOR_BUILD_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 option(SPOOR_WERROR "Treat warnings as errors" OFF)
+option(SPOOR_UNITY "Compile each folder as one file: quicker from scratch, slower after an edit" OFF)
 set(SPOOR_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

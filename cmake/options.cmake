@@ -28,3 +28,21 @@ if(SPOOR_SANITIZERS)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SPOOR_SANITIZERS})
 endif()
+
+# With SPOOR_UNITY, compiles each folder of the target as one file, in a third of the time. Names
+# private to a file must therefore differ within its folder.
+function(spoor_unite_folders target)
+  if(NOT SPOOR_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(home ${target} SOURCE_DIR)
+  list(FILTER sources EXCLUDE REGEX inflater_)  # libspoor.a swaps one for the other.
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${home} NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

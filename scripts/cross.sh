@@ -35,7 +35,7 @@ cross_build() {
   need "g++-$1" dpkg-dev
   unpack_sysroot "$1" || return
   cmake --preset "$2" -B "build/$1" --log-level=WARNING --toolchain "$PWD/cmake/cross.cmake" \
-    -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$PWD/build/sysroots/$1" >/dev/null || return
+    -DSPOOR_UNITY=ON -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$PWD/build/sysroots/$1" >/dev/null || return
   cmake --build "build/$1" --parallel "$(nproc)" -- "${@:3}"
 }
 

@@ -7,6 +7,8 @@ foreach(folder os support codec object dwarf binary target unwind symbols values
   add_subdirectory(${folder})
 endforeach()
 
+spoor_unite_folders(spoor_engine)
+
 add_subdirectory(leaks)
 add_subdirectory(api)
 

@@ -21,3 +21,4 @@ add_library(spoor_doctor STATIC
   unwind_coverage.cpp
 )
 target_link_libraries(spoor_doctor PUBLIC spoor_engine)
+spoor_unite_folders(spoor_doctor)

@@ -8,7 +8,7 @@
 namespace spoor::doctor {
 namespace {
 
-using Kind = NearMiss::Kind;
+using Miss = NearMiss::Kind;
 
 std::string replaced(std::string name, std::string_view part, std::string_view by = "") {
   for (size_t at = 0; (at = name.find(part, at)) != std::string::npos; at += by.size()) {
@@ -62,21 +62,21 @@ struct Name {
 };
 
 // How `other` misses being `wanted`, and by how much. The smaller, the nearer.
-std::optional<std::pair<Kind, size_t>> compare(const Name& wanted, const Name& other) {
+std::optional<std::pair<Miss, size_t>> compare(const Name& wanted, const Name& other) {
   constexpr size_t kLettersForEachEdit = 4;
   constexpr size_t kMaxEdits = 4;
   constexpr size_t kLongestCompared = 200;
-  if (wanted.symbol == other.symbol) return {{Kind::kOtherVersion, 0}};
+  if (wanted.symbol == other.symbol) return {{Miss::kOtherVersion, 0}};
   if (wanted.identifier() == other.identifier() && wanted.full != other.full) {
     if (without_string_abi(wanted.full) == without_string_abi(other.full))
-      return {{Kind::kOtherStringAbi, 0}};
+      return {{Miss::kOtherStringAbi, 0}};
     if (without_standard_library(wanted.full) == without_standard_library(other.full)) {
-      return {{Kind::kOtherStandardLibrary, 0}};
+      return {{Miss::kOtherStandardLibrary, 0}};
     }
     if (wanted.qualified != other.qualified) return std::nullopt;
     if (looks_mangled(wanted.symbol) != looks_mangled(other.symbol))
-      return {{Kind::kOtherLanguage, 0}};
-    return {{Kind::kOtherParameters, edit_distance(wanted.full.substr(0, kLongestCompared),
+      return {{Miss::kOtherLanguage, 0}};
+    return {{Miss::kOtherParameters, edit_distance(wanted.full.substr(0, kLongestCompared),
                                                    other.full.substr(0, kLongestCompared))}};
   }
   const std::string_view a = wanted.identifier(), b = other.identifier();
@@ -86,7 +86,7 @@ std::optional<std::pair<Kind, size_t>> compare(const Name& wanted, const Name& o
     return std::nullopt;
   const size_t distance = edit_distance(a, b);
   if (distance == 0 || distance > allowed) return std::nullopt;
-  return {{Kind::kSimilarName, distance}};
+  return {{Miss::kSimilarName, distance}};
 }
 
 bool has_unexported(const Image& library, std::string_view name) {
@@ -103,9 +103,9 @@ bool has_unexported(const Image& library, std::string_view name) {
 
 std::optional<NearMiss> find_near_miss(const Image& library, const elf::Import& wanted) {
   if (has_unexported(library, wanted.name))
-    return NearMiss{Kind::kHidden, std::string(wanted.name)};
+    return NearMiss{Miss::kHidden, std::string(wanted.name)};
   const Name wanted_name(wanted.name);
-  std::optional<std::pair<Kind, size_t>> least;
+  std::optional<std::pair<Miss, size_t>> least;
   std::optional<NearMiss> nearest;
   library.linkage->for_each_export([&](std::string_view symbol, std::string_view version) {
     if (symbol == version) return;  // Each version has a symbol that only bears its name.
@@ -120,38 +120,38 @@ std::optional<NearMiss> find_near_miss(const Image& library, const elf::Import& 
 std::string explanation_of(const NearMiss& miss) {
   const std::string name = demangled(miss.symbol);
   switch (miss.kind) {
-    case Kind::kOtherVersion:
+    case Miss::kOtherVersion:
       return text("defines it only in version ", miss.version, ", so it is another release");
-    case Kind::kHidden: return "defines it, but does not export it";
-    case Kind::kOtherStringAbi:
+    case Miss::kHidden: return "defines it, but does not export it";
+    case Miss::kOtherStringAbi:
       return text("defines it for the other std::string ABI, the ",
                   contains(name, "cxx11") ? "new" : "old",
                   " one (_GLIBCXX_USE_CXX11_ABI=", contains(name, "cxx11") ? 1 : 0, ')');
-    case Kind::kOtherStandardLibrary:
+    case Miss::kOtherStandardLibrary:
       return text("defines ", name,
                   ", so it was built for another C++ library: libc++, libstdc++ or its debug mode");
-    case Kind::kOtherLanguage:
+    case Miss::kOtherLanguage:
       return text("defines ", name, " with the linkage of ",
                   looks_mangled(miss.symbol) ? "C++" : "C");
-    case Kind::kOtherParameters:
+    case Miss::kOtherParameters:
       return text("defines ", name, ", so it was built from other headers");
-    case Kind::kSimilarName: break;
+    case Miss::kSimilarName: break;
   }
   return text("defines the similar ", name, ", so it was probably configured differently");
 }
 
 std::string remedy_for(const NearMiss& miss, std::string_view needer, std::string_view library) {
   switch (miss.kind) {
-    case Kind::kHidden:
+    case Miss::kHidden:
       return text("Export it from ", library,
                   ": give it default visibility, and list it in any version script.");
-    case Kind::kOtherStringAbi:
+    case Miss::kOtherStringAbi:
       return text("Rebuild ", needer,
                   " with -D_GLIBCXX_USE_CXX11_ABI=", contains(miss.symbol, "cxx11") ? 1 : 0,
                   ", as ", library, " was built.");
-    case Kind::kOtherStandardLibrary:
+    case Miss::kOtherStandardLibrary:
       return text("Build ", needer, " and ", library, " with the same -stdlib and _GLIBCXX_DEBUG.");
-    case Kind::kOtherLanguage:
+    case Miss::kOtherLanguage:
       return text("Declare it extern \"C\" in the C++ code of ",
                   looks_mangled(miss.symbol) ? library : needer, ", and rebuild that.");
     default:

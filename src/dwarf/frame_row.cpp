@@ -5,7 +5,7 @@ namespace {
 
 // clang-format off
 enum Instruction : uint8_t {
-  kNop, kSetLoc, kAdvanceLoc1, kAdvanceLoc2, kAdvanceLoc4, kOffsetExtended, kRestoreExtended,
+  kNoOperation, kSetLoc, kAdvanceLoc1, kAdvanceLoc2, kAdvanceLoc4, kOffsetExtended, kRestoreExtended,
   kUndefined, kSameValue, kRegister, kRememberState, kRestoreState, kDefCfa, kDefCfaRegister,
   kDefCfaOffset, kDefCfaExpression, kExpression, kOffsetExtendedSf, kDefCfaSf, kDefCfaOffsetSf,
   kValOffset, kValOffsetSf, kValExpression,
@@ -20,9 +20,9 @@ using Kind = RegisterRule::Kind;
 
 constexpr int kMaxRememberedStates = 16;
 
-class RowFinder {
+class RowBuilder {
  public:
-  RowFinder(const FrameSection& section, const FrameEntry& entry, uint64_t address, FrameRow& row)
+  RowBuilder(const FrameSection& section, const FrameEntry& entry, uint64_t address, FrameRow& row)
       : section_(section),
         entry_(entry),
         wanted_(address),
@@ -107,7 +107,7 @@ class RowFinder {
   bool execute(uint8_t instruction) {
     const uint8_t operand = instruction & 0x3f;
     switch (instruction < kAdvanceLoc ? instruction : instruction & 0xc0) {
-      case kNop: break;
+      case kNoOperation: break;
       case kAdvanceLoc: advance(operand); break;
       case kAdvanceLoc1: advance(in_.u8()); break;
       case kAdvanceLoc2: advance(in_.u16()); break;
@@ -163,7 +163,7 @@ class RowFinder {
 
 Status find_row(const FrameSection& section, const FrameEntry& entry, uint64_t address,
                 FrameRow& row) {
-  return RowFinder(section, entry, address, row).find();
+  return RowBuilder(section, entry, address, row).find();
 }
 
 }  // namespace spoor::dwarf

@@ -5,7 +5,7 @@ namespace {
 
 using Size = std::optional<uint64_t>;
 
-constexpr int kMaxHops = 256;
+constexpr int kMaxLinks = 256;
 constexpr Error kLoop = Error::of("types form a loop");
 
 bool is_another_name(Tag tag) {
@@ -39,7 +39,7 @@ Result<Type> type_of(const Die& holder) {
 }
 
 Result<Type> underlying(Type type) {
-  for (int hops = 0; hops < kMaxHops; ++hops) {
+  for (int hops = 0; hops < kMaxLinks; ++hops) {
     if (!type || !is_another_name(type->tag())) return type;
     type = SPOOR_TRY(type_of(*type));
   }
@@ -48,7 +48,7 @@ Result<Type> underlying(Type type) {
 
 Result<Size> size_of(Type type) {
   uint64_t elements = 1;
-  for (int hops = 0; hops < kMaxHops; ++hops) {
+  for (int hops = 0; hops < kMaxLinks; ++hops) {
     type = SPOOR_TRY(underlying(type));
     if (!type) return Size();
     if (const Size size = SPOOR_TRY(constant_of(*type, Attribute::kByteSize)))

@@ -15,3 +15,4 @@ add_library(spoor_leaks_core STATIC
 )
 target_compile_options(spoor_leaks_core PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt)
 target_link_libraries(spoor_leaks_core PUBLIC spoor_engine)
+spoor_unite_folders(spoor_leaks_core)

@@ -3,7 +3,7 @@
 namespace spoor::leaks {
 namespace {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr auto kUnordered = std::memory_order_relaxed;
 
 // In four lanes, as one chain of multiplications would take longer than the capture did.
 uint64_t hash_stack(std::span<const uintptr_t> addresses, uint32_t seed) {
@@ -24,19 +24,19 @@ uint64_t hash_stack(std::span<const uintptr_t> addresses, uint32_t seed) {
 }  // namespace
 
 StackId StackDepot::intern(std::span<const uintptr_t> addresses) {
-  const uint64_t hash = hash_stack(addresses, seed_.load(kRelaxed));
+  const uint64_t hash = hash_stack(addresses, seed_.load(kUnordered));
   const auto low = static_cast<uint32_t>(hash);
   const auto high = static_cast<uint32_t>(hash >> 32);
   Cached& cached = cache_[high % cache_.size()];
-  StackId id = cached.id.load(kRelaxed);
-  if ((cached.low.load(kRelaxed) ^ id) == low && (cached.high.load(kRelaxed) ^ id) == high)
+  StackId id = cached.id.load(kUnordered);
+  if ((cached.low.load(kUnordered) ^ id) == low && (cached.high.load(kUnordered) ^ id) == high)
     return id;
 
   const os::Lock lock(mutex_);
   id = add_to_tree(addresses).value_or(kUnknownStack);
-  cached.id.store(id, kRelaxed);
-  cached.low.store(low ^ id, kRelaxed);
-  cached.high.store(high ^ id, kRelaxed);
+  cached.id.store(id, kUnordered);
+  cached.low.store(low ^ id, kUnordered);
+  cached.high.store(high ^ id, kUnordered);
   return id;
 }
 
@@ -90,12 +90,12 @@ void StackDepot::note_unloaded(const Module& module) {
     if (kept == nullptr) kept = keep(module).value_or(&kForgotten);
     frame.unloaded = kept;
   }
-  if (kept != nullptr) seed_.fetch_add(1, kRelaxed);
+  if (kept != nullptr) seed_.fetch_add(1, kUnordered);
 }
 
 void StackDepot::begin_generation() {
   ++generation_;
-  seed_.fetch_add(1, kRelaxed);
+  seed_.fetch_add(1, kUnordered);
 }
 
 }  // namespace spoor::leaks

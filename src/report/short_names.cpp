@@ -8,7 +8,7 @@
 namespace spoor {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
+constexpr size_t kNowhere = std::string_view::npos;
 
 constexpr std::string_view kNoise[] = {"__cxx11::", "__1::", "__ndk1::", "[abi:cxx11]"};
 
@@ -110,7 +110,7 @@ Result<std::string_view> elide_below(Arena& arena, std::string_view name, size_t
 Result<std::string_view> shorten_name(Arena& arena, std::string_view name, size_t width) {
   // Unbalanced brackets make the rules quadratic, and no one reads further than this.
   constexpr size_t kMaxLength = 64 * kKiB;
-  if (name.find_first_of("<[:") == kNotFound) return name;
+  if (name.find_first_of("<[:") == kNowhere) return name;
   name = name.substr(0, kMaxLength);
   for (const auto rule : {drop_noise, drop_default_argument, use_alias}) {
     name = SPOOR_TRY(rewrite(arena, name, rule));
@@ -125,7 +125,7 @@ Result<std::string_view> shorten_name(Arena& arena, std::string_view name, size_
 
 std::string_view without_parameters(std::string_view name) {
   const size_t close = name.rfind(')');
-  if (close == kNotFound || name.find_first_of(":.}>", close) != kNotFound) return name;
+  if (close == kNowhere || name.find_first_of(":.}>", close) != kNowhere) return name;
   size_t depth = 0;
   for (size_t at = close; at > 0; --at) {
     if (name[at] == ')') ++depth;
@@ -136,7 +136,7 @@ std::string_view without_parameters(std::string_view name) {
 }
 
 Result<std::string_view> tidy_path(Arena& arena, std::string_view path) {
-  if (path.find("./") == kNotFound) return path;
+  if (path.find("./") == kNowhere) return path;
   StringWriter out(arena);
   if (path.starts_with('/')) out << '/';
   size_t fixed = out.size();  // What no `..` can undo.

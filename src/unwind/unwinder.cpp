@@ -7,7 +7,7 @@ namespace spoor {
 namespace {
 
 // More than a stack of a gigabyte can hold.
-constexpr uint64_t kMaxDepth = uint64_t{1} << 26;
+constexpr uint64_t kMaxFrames = uint64_t{1} << 26;
 
 class SnapshotCode final : public CodeMap {
  public:
@@ -51,7 +51,7 @@ class StackWalker final : public Unwinder {
     FrameState frames[2] = {{registers}};
     UnwindMethod method = UnwindMethod::kRegisters;
     ProgressCheck progress;
-    for (uint64_t depth = 0; depth < kMaxDepth; ++depth) {
+    for (uint64_t depth = 0; depth < kMaxFrames; ++depth) {
       const FrameState& callee = frames[depth % 2];
       FrameState& caller = frames[1 - depth % 2];
       std::optional<StackEnd> end;

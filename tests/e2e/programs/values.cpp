@@ -75,7 +75,8 @@ FRAME void strings(const char* text,           // text = 0x* "caf\303 \"x\"\n"
   long double precise = -2.25L;                // precise = -2.25
   bank::Chain chain{};                         // chain = {b = {c = {deep = {...}}}}
   int (*callback)(char) = nullptr;             // callback = 0x0
-  for (const void* each : std::initializer_list<const void*>{&account, &kind, &stray, &flags, buffer, many, &precise, &chain, &callback}) KEEP(each);
+  KEEP(&account); KEEP(&kind); KEEP(&stray); KEEP(&flags); KEEP(&buffer);
+  KEEP(&many); KEEP(&precise); KEEP(&chain); KEEP(&callback);
   {
     int nested = 11;                           // nested = 11
     KEEP(&nested);
