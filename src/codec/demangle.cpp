@@ -20,8 +20,24 @@ int __gcclibcxx_demangle_callback(const char* mangled, Sink sink, void* opaque);
 namespace spoor {
 namespace {
 
-// The parser takes about 110 bytes of stack a character, and the printer up to a megabyte.
-constexpr size_t kLongNameStack = 8 * kMiB;
+// libiberty keeps everything on the stack, and never checks for room. The constants are twice what
+// was measured on x86-64, since other machines have larger frames.
+size_t stack_needed_for(std::string_view name) {
+  constexpr size_t kForRust = 384 * kKiB;  // Its recursion has a limit.
+  if (name.starts_with("_R")) return kForRust;
+  // One table has an entry for each pair of a template and a reference to a template's parameter.
+  // Either may be counted twice.
+  constexpr size_t kPerPair = 2 * 2 * 2 * sizeof(void*);
+  constexpr size_t kPerCharacter = 1 * kKiB;
+  size_t templates = 0;
+  size_t references = 0;
+  for (size_t i = 1; i < name.size(); ++i) {
+    if (name[i] == 'I') ++templates;
+    if ((name[i] == 'T' || name[i] == 'S') && (name[i - 1] == 'R' || name[i - 1] == 'O'))
+      ++references;
+  }
+  return 4 * kMaxMangledLength + kPerCharacter * name.size() + kPerPair * templates * references;
+}
 
 struct Attempt {
   StringWriter& out;
@@ -66,10 +82,9 @@ bool call_library(const char* name, Attempt& attempt) {
 
 #endif
 
-template <size_t kMaxLength>
 [[gnu::noinline]] bool try_demangle(std::string_view name, Attempt& attempt) {
-  char terminated[kMaxLength + 1];
-  terminated[name.copy(terminated, kMaxLength)] = '\0';
+  char terminated[kMaxMangledLength + 1];
+  terminated[name.copy(terminated, kMaxMangledLength)] = '\0';
   if (setjmp(attempt.give_up) != 0) return false;  // NOLINT(cert-err52-cpp)
   return call_library(terminated, attempt);
 }
@@ -78,12 +93,17 @@ bool is_number(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-// Dots are part of a name in Go, Java and Ada, so only known markers count.
-bool is_clone_marker(std::string_view word) {
-  constexpr std::string_view kMarkers[] = {
-      "cold",   "constprop", "isra", "lto_priv", "part", "localalias",  "llvm",    "__part",
-      "__uniq", "eh",        "cfi",  "clone",    "warm", "specialized", "argelim", "argprom"};
-  return std::find(std::begin(kMarkers), std::end(kMarkers), word) != std::end(kMarkers);
+// Dots are part of a name in Go, Java and Ada, so only known markers count, and those that are
+// always numbered count only with their number: `runtime.clone` is a function of its own.
+bool is_clone_marker(std::string_view word, bool is_numbered) {
+  constexpr std::string_view kPlain[] = {"cold",       "warm",    "eh",     "cfi",
+                                         "localalias", "argelim", "argprom"};
+  constexpr std::string_view kNumbered[] = {"constprop", "isra",   "lto_priv", "part",       "llvm",
+                                            "__part",    "__uniq", "clone",    "specialized"};
+  const auto is_in = [&](std::span<const std::string_view> markers) {
+    return std::find(markers.begin(), markers.end(), word) != markers.end();
+  };
+  return is_in(kPlain) || (is_numbered && is_in(kNumbered));
 }
 
 }  // namespace
@@ -100,12 +120,12 @@ void demangle(std::string_view name, StringWriter& out) {
   }
   Attempt attempt{out, out.size(), {}};
   bool succeeded = false;
-  if (mangled.size() <= kMaxLengthOnCallersStack) {
-    succeeded = try_demangle<kMaxLengthOnCallersStack>(mangled, attempt);
+  const auto work = [&] { succeeded = try_demangle(mangled, attempt); };
+  if (const size_t needed = stack_needed_for(mangled); needed <= kDemangleStack) {
+    work();
   } else {
     // Without a stack the name stays mangled, which is still true.
-    (void)os::call_on_new_stack(
-        kLongNameStack, [&] { succeeded = try_demangle<kMaxMangledLength>(mangled, attempt); });
+    (void)os::call_on_new_stack(align_up(needed, kMiB), work);
   }
   if (!succeeded) out.truncate(attempt.start);
   out << (succeeded ? name.substr(mangled.size()) : name);
@@ -121,14 +141,16 @@ Result<std::string_view> demangle(Arena& arena, std::string_view name) {
 std::string_view without_suffixes(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@', 1));
   for (size_t dot = 0; (dot = symbol.rfind('.')) != std::string_view::npos && dot > 0;) {
-    const std::string_view word = symbol.substr(dot + 1);
-    const std::string_view stem = symbol.substr(0, dot);
-    // A number belongs to the marker before it, or to a nested function: `visit.0`. Not
-    // `f.func1.2`.
-    const size_t previous = stem.rfind('.');
-    const bool is_serial = is_number(word) && (previous == std::string_view::npos ||
-                                               is_clone_marker(stem.substr(previous + 1)));
-    if (!is_serial && !is_clone_marker(word)) break;
+    std::string_view stem = symbol.substr(0, dot);
+    std::string_view word = symbol.substr(dot + 1);
+    const bool is_numbered = is_number(word);
+    if (is_numbered) {
+      dot = stem.rfind('.');
+      if (dot == std::string_view::npos) return stem;  // A nested function: `visit.0`.
+      word = stem.substr(dot + 1);
+      stem = stem.substr(0, dot);
+    }
+    if (stem.empty() || !is_clone_marker(word, is_numbered)) break;
     symbol = stem;
   }
   return symbol;

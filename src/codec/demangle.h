@@ -11,8 +11,7 @@ namespace spoor {
 constexpr size_t kMaxMangledLength = 16 * kKiB;
 // Substitutions let a short name stand for an exponentially long one.
 constexpr size_t kMaxDemangledLength = 1 * kMiB;
-// Names of up to this length are demangled on the caller's stack, which needs kDemangleStack free.
-constexpr size_t kMaxLengthOnCallersStack = 1024;
+// What the caller must have free. A name that could need more is given a stack of its own.
 constexpr size_t kDemangleStack = 512 * kKiB;
 
 // Appends the demangled name to `out`, or the name itself if it is not mangled or cannot be read.

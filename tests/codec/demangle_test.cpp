@@ -1,6 +1,7 @@
 #include "codec/demangle.h"
 
 #include "expect.h"
+#include "os/stack.h"
 
 namespace spoor {
 namespace {
@@ -42,7 +43,28 @@ TEST(Demangle, ReadsLongNamesUpToTheLimit) {
   EXPECT_EQ(demangled(too_long), too_long);
 }
 
+// libiberty takes stack for each pair of a template and a reference to a parameter: 75 MiB here.
+TEST(Demangle, ReadsNamesThatNeedQuadraticStack) {
+  const std::string group = "S_I" + repeated("RT_", 51) + repeated("S_IE", 51) + "E";
+  const std::string plain = "f<" + repeated("int&, ", 51) + repeated("f<>, ", 50) + "f<> >";
+  EXPECT_EQ(demangled("_Z1fIiEv" + repeated(group, 43)),
+            "void f<int>(" + repeated(plain + ", ", 42) + plain + ")");
+}
+
 #endif
+
+TEST(Demangle, NeedsNoMoreOfTheCallersStackThanItSays) {
+  for (size_t count = 40; count < 400; count += 20) {
+    for (const std::string& name :
+         {"_Z1f" + repeated("P", count) + "i", "_Z1f" + repeated("i", 3 * count),
+          "_Z1fIiEv" + repeated("RT_", count / 2) + repeated("S_IE", count / 2),
+          std::string("_RINvC1a1fB_E")}) {
+      std::string result;
+      must(os::call_on_new_stack(kDemangleStack, [&] { result = demangled(name); }));
+      EXPECT_EQ(result, demangled(name));
+    }
+  }
+}
 
 TEST(Demangle, SurvivesNamesMadeToExhaustIt) {
   const std::string deep = "_Z1f" + repeated("P", kMaxMangledLength - 5) + "i";
@@ -58,11 +80,13 @@ TEST(Demangle, SurvivesNamesMadeToExhaustIt) {
 }
 
 TEST(WithoutSuffixes, DropsWhatOptimizersAppend) {
-  for (const char* symbol : {"f", "f.cold", "f.lto_priv.0", "f.part.0.isra.12.cold", "f.llvm.8812",
-                             "f.0", "f@@V_1", "f.__part.3", "f.constprop.0.lto_priv.1"}) {
+  for (const char* symbol :
+       {"f", "f.cold", "f.lto_priv.0", "f.part.0.isra.12.cold", "f.llvm.8812", "f.0", "f@@V_1",
+        "f.__part.3", "f.cold.1", "f.0.isra.0", "f.constprop.0.lto_priv.1"}) {
     EXPECT_EQ(without_suffixes(symbol), "f") << symbol;
   }
-  for (const char* symbol : {"main.main", "main.f.func1.2", ".text"})
+  for (const char* symbol :
+       {"main.main", "main.f.func1.2", "runtime.clone", "main.part", "main.init.0", ".text"})
     EXPECT_EQ(without_suffixes(symbol), symbol);
 }
 
