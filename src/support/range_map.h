@@ -29,10 +29,12 @@ class RangeMap {
     RangeMap map;
     map.items_ = SPOOR_TRY(arena.copy(items));
     const std::span<Key> keys = SPOOR_TRY(arena.uninitialized<Key>(items.size()));
-    uint64_t reach = 0;
     for (size_t i = 0; i < items.size(); ++i) {
-      reach = std::max(reach, items[i].range.end);
-      keys[i] = {items[i].range.begin, reach};
+      size_t outer = i - 1;
+      while (outer != kNone && items[outer].range.end <= items[i].range.end) {
+        outer = keys[outer].outer;
+      }
+      keys[i] = {items[i].range.begin, outer};
     }
     map.keys_ = keys;
     return map;
@@ -43,12 +45,14 @@ class RangeMap {
 
   // Null if nothing covers it.
   T* find(uint64_t address) const {
-    T* best = nullptr;
-    for (size_t i = count_up_to(address); i-- > 0 && keys_[i].reach > address;) {
-      if (best != nullptr && keys_[i].begin != best->range.begin) break;
-      if (items_[i].range.end > address) best = &items_[i];
-    }
-    return best;
+    size_t last = count_up_to(address) - 1;
+    while (last != kNone && items_[last].range.end <= address) last = keys_[last].outer;
+    if (last == kNone) return nullptr;
+    const uint64_t begin = keys_[last].begin;
+    if (last == 0 || keys_[last - 1].begin != begin) return &items_[last];
+    return std::partition_point(items_.data(), &items_[last], [&](const T& item) {
+      return item.range.begin < begin || item.range.end <= address;
+    });
   }
 
   // What find() gave, and the items after it that have the same range.
@@ -85,9 +89,11 @@ class RangeMap {
   };
 
  private:
+  static constexpr size_t kNone = SIZE_MAX;  // What comes before index 0.
+
   struct Key {
     uint64_t begin;
-    uint64_t reach;  // The furthest end of this item and all before it.
+    size_t outer;  // The nearest item before this one that ends later.
   };
 
   // How many items start at or before `address`.

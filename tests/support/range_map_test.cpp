@@ -28,6 +28,16 @@ TEST(RadixSort, EqualsAStableSort) {
   }
 }
 
+// One symbol with a damaged size does this. A search that passed each item would take minutes.
+TEST(RangeMap, FindsOneRangeAroundAllOthersQuickly) {
+  constexpr uint64_t kCount = 500'000;
+  std::vector<Item> items{{{0, UINT64_MAX}, 0}};
+  for (size_t i = 1; i < kCount; ++i) items.push_back({{2 * i, 2 * i + 1}, i});
+  Arena arena;
+  const auto map = must(RangeMap<Item>::build(items, arena, arena));
+  for (uint64_t i = 1; i < kCount; ++i) ASSERT_EQ(map.find(2 * i + 1)->order, 0U);
+}
+
 TEST(RangeMap, FindsTheNarrowestOfOverlappingRanges) {
   std::mt19937_64 random(2);
   for (int round = 0; round < 200; ++round) {
