@@ -110,15 +110,21 @@ Status DebugInfo::list_type_units(TypeUnits& units) {
 // Units can be found only by their lengths, so walk from the nearest one that is known.
 Result<uint64_t> DebugInfo::start_of_unit_holding(uint64_t offset) {
   const os::Lock lock(mutex_);
-  auto next = static_cast<size_t>(std::upper_bound(starts_.begin(), starts_.end(), offset) -
-                                  starts_.begin());
-  for (uint64_t start = next == 0 ? 0 : starts_[next - 1];; ++next) {
+  const auto next = std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+  const size_t known_count = starts_.size();
+  const Result<uint64_t> start = walk_to(offset, next == 0 ? 0 : starts_.begin()[next - 1]);
+  std::rotate(starts_.begin() + next, starts_.begin() + known_count, starts_.end());
+  return start;
+}
+
+// Appends the starts that it passes.
+Result<uint64_t> DebugInfo::walk_to(uint64_t offset, uint64_t start) {
+  for (;;) {
     const Unit* const* known = units_.find(start);
     const uint64_t size = known != nullptr ? (*known)->header().size : SPOOR_TRY(unit_size(start));
     if (offset - start < size) return start;
     start += size;
     SPOOR_TRY(starts_.push(start));
-    std::rotate(starts_.begin() + next, starts_.end() - 1, starts_.end());
   }
 }
 

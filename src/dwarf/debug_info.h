@@ -62,6 +62,7 @@ class DebugInfo {
   Result<AbbrevTable> abbrevs_of(const UnitHeader& header);
   Result<Cursor> abbrev_bytes(const UnitHeader& header) const;
   Result<uint64_t> start_of_unit_holding(uint64_t offset);
+  Result<uint64_t> walk_to(uint64_t offset, uint64_t start);
 
   Arena& arena_;
   const Sections& sections_;

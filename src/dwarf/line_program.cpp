@@ -89,9 +89,30 @@ Status LineProgram::read_table(Cursor& in, Vector<File>& entries) const {
   return {};
 }
 
+// Before DWARF 5 the program itself may add files. Hardly any does, so it is run for them only when
+// the header lacks one.
+Status LineProgram::read_defined_files() {
+  if (has_all_files_ || encoding_.version >= 5) return {};
+  const size_t in_header = files_.size();
+  Status status;
+  const auto define = [&](Cursor operands) {
+    const Value name = inline_string(operands);
+    if (status) status = files_.push({name, operands.uleb()});
+  };
+  const FunctionRef<void(Cursor)> on_define_file = define;
+  LineMachine machine(*this, {});
+  machine.on_define_file_ = &on_define_file;
+  while (machine.next() != LineMachine::Event::kEndOfProgram) {
+  }
+  has_all_files_ = static_cast<bool>(status);
+  if (!status) files_.truncate(in_header);
+  return status;
+}
+
 Result<std::string_view> LineProgram::path_of(uint64_t file) {
-  if (file >= files_.size()) return std::string_view();
   const os::Lock lock(mutex_);
+  if (file >= files_.size()) SPOOR_TRY(read_defined_files());
+  if (file >= files_.size()) return std::string_view();
   File& entry = files_[static_cast<size_t>(file)];
   if (entry.path.empty()) entry.path = SPOOR_TRY(join(entry));
   return entry.path;

@@ -1,6 +1,7 @@
 // .debug_line: a unit's table of files, and the program whose rows give each address its line.
 #pragma once
 
+#include "base/function_ref.h"
 #include "dwarf/unit.h"
 #include "support/vector.h"
 
@@ -42,6 +43,7 @@ class LineProgram {
 
   Status read_header(Cursor in);
   Status read_old_tables(Cursor& in);
+  Status read_defined_files();
   Status read_table(Cursor& in, Vector<File>& entries) const;
   Result<std::string_view> join(const File& file) const;
 
@@ -62,6 +64,7 @@ class LineProgram {
   os::Mutex mutex_;
   Vector<File> directories_;
   Vector<File> files_;
+  bool has_all_files_ = false;
 };
 
 // Runs a line program, from its start or from a row that an earlier run passed.
@@ -87,12 +90,15 @@ class LineMachine {
   Status status() const { return in_.ok() ? Status() : program_.damaged(); }
 
  private:
+  friend class LineProgram;
+
   [[gnu::always_inline]] bool run_extended();
 
   const LineProgram& program_;
   Cursor in_;
   LineRow row_;
   bool has_ended_sequence_ = false;
+  const FunctionRef<void(Cursor)>* on_define_file_ = nullptr;
 };
 
 inline LineMachine::Event LineMachine::next() {
@@ -139,11 +145,14 @@ inline LineMachine::Event LineMachine::next() {
 
 // Returns whether the sequence ends.
 inline bool LineMachine::run_extended() {
-  enum : uint8_t { kEndSequence = 1, kSetAddress = 2, kSetDiscriminator = 4 };
+  enum : uint8_t { kEndSequence = 1, kSetAddress = 2, kDefineFile = 3, kSetDiscriminator = 4 };
   Cursor operands = in_.take(in_.uleb());
   switch (operands.u8()) {
     case kEndSequence: return has_ended_sequence_ = true;
     case kSetAddress: row_.address = operands.unsigned_of(operands.remaining()); break;
+    case kDefineFile:
+      if (on_define_file_ != nullptr) (*on_define_file_)(operands);
+      break;
     case kSetDiscriminator: row_.discriminator = static_cast<uint32_t>(operands.uleb()); break;
     default: break;
   }

@@ -44,6 +44,12 @@ TEST_P(Lines, PathsAreJoinedToTheCompilationDirectoryOnce) {
   EXPECT_EQ(must(program.path_of(3)), "");
 }
 
+TEST_P(Lines, AnOldProgramMayDefineFiles) {
+  LineProgram& program = program_of(list().raw({1, 0, 8, 3}).text("c.y").raw({1, 0, 0, 0, 1, 1}));
+  EXPECT_EQ(must(program.path_of(3)), GetParam().version < 5 ? "./build/include/c.y" : "");
+  EXPECT_EQ(must(program.path_of(4)), "");
+}
+
 TEST_P(Lines, EveryOpcodeMovesTheMachine) {
   const LineProgram& program =
       program_of(set_address(0x100)
