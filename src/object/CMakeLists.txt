@@ -6,4 +6,6 @@ target_sources(spoor_engine PRIVATE
   elf_symbols.cpp
   object_file.cpp
   pe.cpp
+  pe_headers.cpp
+  pe_relocations.cpp
 )

@@ -149,18 +149,6 @@ Status read_segments(Arena& arena, Header& header) {
   return {};
 }
 
-// Every section of an object file is at zero. Spread them out, clear of the low addresses that
-// mark discarded code and with gaps, so that one address means one place.
-void lay_out(std::span<Section> sections) {
-  constexpr uint64_t kFirstAddress = 0x10000;
-  constexpr uint64_t kGap = 64;
-  uint64_t next = kFirstAddress;
-  for (Section& section : sections) {
-    section.address = section.is_loaded ? next : 0;
-    if (section.is_loaded) next = align_up(next + section.size + kGap, kGap);
-  }
-}
-
 Status read_sections(Arena& arena, Header& header) {
   ObjectFile& file = header.file;
   if (header.sections.count == 0) return {};

@@ -20,14 +20,28 @@ Error foreign_file(std::string_view start) {
   if (start.starts_with("\xcf\xfa\xed\xfe") || start.starts_with("\xce\xfa\xed\xfe")) {
     return Error::of("is a Mach-O file; only ELF and PE files are read");
   }
+  for (const std::string_view magic : {"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd"}) {
+    if (start.starts_with(magic)) return Error::of("is compressed as a whole; unpack it first");
+  }
   return Error::of("is not an ELF or PE file");
 }
 
 }  // namespace
 
+void lay_out(std::span<Section> sections) {
+  constexpr uint64_t kFirstAddress = 0x10000;
+  constexpr uint64_t kGap = 64;
+  uint64_t next = kFirstAddress;
+  for (Section& section : sections) {
+    section.address = section.is_loaded ? next : 0;
+    if (section.is_loaded) next = align_up(next + section.size + kGap, kGap);
+  }
+}
+
 Result<ObjectFile> ObjectFile::parse(Arena& arena, Bytes image) {
   if (as_text(image).starts_with(elf::kMagic)) return elf::parse(arena, image);
-  if (as_text(image).starts_with(pe::kMagic)) return pe::parse(arena, image);
+  if (as_text(image).starts_with(pe::kMagic) || pe::is_object_file(image))
+    return pe::parse(arena, image);
   return foreign_file(as_text(image));
 }
 
@@ -99,7 +113,8 @@ Result<LazyBytes*> ObjectFile::open_section(Arena& arena, const Section& section
   LazyBytes* contents = SPOOR_TRY(arena.make<LazyBytes>(arena, stored, is_mapped_file));
   if (kind != Kind::kRelocatable) return contents;
   const Bytes raw = SPOOR_TRY(contents->read_all());
-  return arena.make<LazyBytes>(arena, SPOOR_TRY(elf::relocated(arena, *this, section, raw)));
+  const auto relocated = format == Format::kElf ? elf::relocated : pe::relocated;
+  return arena.make<LazyBytes>(arena, SPOOR_TRY(relocated(arena, *this, section, raw)));
 }
 
 Status ObjectFile::for_each_symbol(Arena& arena, SymbolVisitor visit) const {

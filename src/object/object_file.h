@@ -37,6 +37,10 @@ struct Section {
   AddressRange range() const { return {address, address + size}; }
 };
 
+// Every section of an object file is at zero. Spread them out, clear of the low addresses that
+// mark discarded code and with gaps, so that one address means one place.
+void lay_out(std::span<Section> sections);
+
 // An ELF program header.
 struct Segment {
   uint32_t type = 0;

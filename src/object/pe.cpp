@@ -3,69 +3,13 @@
 #include <algorithm>
 #include <charconv>
 
+#include "object/pe_headers.h"
 #include "support/vector.h"
 
 namespace spoor::pe {
 namespace {
 
-constexpr size_t kSectionHeaderSize = 40;
-constexpr size_t kSymbolSize = 18;
-constexpr size_t kShortNameSize = 8;
-
 enum Directory : uint8_t { kExports = 0, kUnwindEntries = 3, kDebug = 6 };
-
-struct Headers {
-  uint16_t machine = 0;
-  uint8_t address_size = 0;
-  uint64_t image_base = 0;
-  uint32_t entry = 0;
-  Bytes directories;
-  Bytes sections;
-  Bytes symbols;
-  Bytes strings;
-};
-
-Cursor cursor_at(Bytes bytes, uint64_t position = 0) { return {bytes, Endian::little, position}; }
-
-Result<Headers> read_headers(Bytes image) {
-  constexpr uint64_t kHeaderPointer = 0x3c;
-  constexpr uint32_t kSignature = 0x4550;
-  constexpr uint16_t kPe32 = 0x10b;
-  constexpr uint16_t kPe32Plus = 0x20b;
-
-  Cursor in = cursor_at(image, cursor_at(image, kHeaderPointer).u32());
-  if (in.u32() != kSignature) return Error::of("is truncated, or is not a PE file");
-  Headers headers;
-  headers.machine = in.u16();
-  const uint16_t section_count = in.u16();
-  in.skip(4);  // The time stamp.
-  const uint32_t symbols_offset = in.u32();
-  const uint32_t symbol_count = in.u32();
-  const uint16_t optional_size = in.u16();
-  in.skip(2);  // Characteristics.
-  Cursor optional = in.take(optional_size);
-  headers.sections = in.bytes(section_count * kSectionHeaderSize);
-  if (!in.ok()) return Error::of("is truncated within its PE headers");
-
-  const uint16_t magic = optional.u16();
-  headers.address_size = magic == kPe32Plus ? 8 : 4;
-  optional.seek(16);
-  headers.entry = optional.u32();
-  optional.seek(32 - headers.address_size);
-  headers.image_base = optional.unsigned_of(headers.address_size);
-  optional.seek(magic == kPe32Plus ? 112 : 96);
-  headers.directories = optional.rest();
-  if (!optional.ok() || (magic != kPe32 && magic != kPe32Plus))
-    return Error::of("has a damaged PE header");
-
-  if (symbols_offset != 0) {
-    in.seek(symbols_offset);
-    headers.symbols = in.bytes(uint64_t{symbol_count} * kSymbolSize);
-    headers.strings = in.bytes(cursor_at(in.rest()).u32());  // Its size counts itself.
-    if (!in.ok()) return Error::of("is truncated: its symbol table lies past the end");
-  }
-  return headers;
-}
 
 std::string_view short_name(Bytes field) {
   return as_text(field).substr(0, as_text(field).find('\0'));
@@ -86,8 +30,9 @@ Section read_section(Bytes image, const Headers& headers, Cursor in) {
   const uint32_t offset = in.u32();
   in.skip(12);  // Relocations and COFF line numbers.
   if (section.size == 0) section.size = stored_size;
-  section.is_loaded = !section.name.starts_with(".debug");
+  section.is_loaded = !section.name.starts_with(".debug") && !section.name.starts_with(".zdebug");
   section.is_code = (in.u32() & kExecutable) != 0;
+  if (offset == 0) return section;  // An object file's .bss has a stored size nonetheless.
   const auto contents = slice(image, offset, std::min<uint64_t>(section.size, stored_size));
   section.contents = contents.value_or(Bytes());
   section.is_cut_off = !contents;
@@ -131,16 +76,6 @@ Result<Bytes> build_id_from(Arena& arena, Bytes record) {
   return id;
 }
 
-Machine machine_from(uint16_t code) {
-  switch (code) {
-    case 0x14c: return Machine::kX86;
-    case 0x1c4: return Machine::kArm;
-    case 0x8664: return Machine::kX86_64;
-    case 0xaa64: return Machine::kAArch64;
-    default: return Machine::kUnknown;
-  }
-}
-
 Result<const char*> symbol_name(Arena& arena, const Headers& headers, Bytes field) {
   Cursor in = cursor_at(field);
   if (in.u32() != 0) return SPOOR_TRY(arena.copy(short_name(field))).data();
@@ -166,7 +101,9 @@ Status visit_coff(Arena& arena, const ObjectFile& file, const Headers& headers,
     Symbol symbol{.address = section.address + offset,
                   .name = SPOOR_TRY(symbol_name(arena, headers, name))};
     if (!section.is_loaded || symbol.name[0] == '.' || symbol.name[0] == '\0') continue;
-    if (file.machine == Machine::kX86 && symbol.name[0] == '_') ++symbol.name;
+    // 32-bit C names are decorated: `_f`, or `@f@8` if the arguments are in registers.
+    if (file.machine == Machine::kX86 && (symbol.name[0] == '_' || symbol.name[0] == '@'))
+      ++symbol.name;
     if (type == kFunctionType) symbol.kind = Symbol::Kind::kFunction;
     if (!section.is_code) symbol.kind = Symbol::Kind::kData;
     if (storage == kExternal) symbol.binding = Symbol::Binding::kGlobal;
@@ -228,7 +165,7 @@ Result<ObjectFile> parse(Arena& arena, Bytes image) {
   ObjectFile file;
   file.image = image;
   file.format = ObjectFile::Format::kPe;
-  file.machine = machine_from(headers.machine);
+  file.machine = headers.machine;
   file.address_size = headers.address_size;
   file.image_base = headers.image_base;
   file.entry = headers.image_base + headers.entry;
@@ -237,6 +174,10 @@ Result<ObjectFile> parse(Arena& arena, Bytes image) {
   for (Cursor in = cursor_at(headers.sections); !in.at_end();) {
     SPOOR_TRY(sections.push(read_section(image, headers, in.take(kSectionHeaderSize))));
     if (sections.back().is_cut_off) return Error::of("is truncated: a section lies past the end");
+  }
+  if (is_object_file(image)) {
+    file.kind = ObjectFile::Kind::kRelocatable;
+    lay_out(sections.span());
   }
   file.sections = sections.span();
   file.build_id = SPOOR_TRY(build_id_from(arena, code_view(file, headers)));
