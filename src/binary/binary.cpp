@@ -11,15 +11,17 @@ using Goal = SearchRecord::Goal;
 using Objection = Result<std::string_view>;
 
 // Debug files lie beside the file itself, not beside a link to it.
-Result<std::string_view> real_path_of(Arena& arena, const BinaryFile& file) {
+Result<std::string_view> real_path_of(Arena& arena, std::string_view path) {
   char buffer[os::kMaxPath];
-  const Result<std::string_view> real = os::real_path(file.path(), buffer);
-  return real ? arena.copy(*real) : file.path();
+  const Result<std::string_view> real = os::real_path(path, buffer);
+  return real ? arena.copy(*real) : path;
 }
 
 // An absolute path as it stands within the sysroot, without its first slash.
-std::string_view below_root(std::string_view path, std::string_view sysroot) {
-  if (path.starts_with(sysroot)) path.remove_prefix(sysroot.size());
+std::string_view below_root(std::string_view path, std::string_view root) {
+  if (path.starts_with(root) && (path.size() == root.size() || path[root.size()] == '/')) {
+    path.remove_prefix(root.size());
+  }
   return path.substr(std::min(path.find_first_not_of('/'), path.size()));
 }
 
@@ -100,14 +102,15 @@ Status Binary::find_debug_file(DebugFiles& files) {
       test);
   SPOOR_TRY(search.try_build_id_folders());
   if (link) {
-    const std::string_view real = SPOOR_TRY(real_path_of(finder_.arena(), file_));
+    const std::string_view real = SPOOR_TRY(real_path_of(finder_.arena(), file_.path()));
+    const std::string_view sysroot =
+        SPOOR_TRY(real_path_of(finder_.arena(), finder_.options().sysroot));
     for (const std::string_view directory : {directory_of(real), directory_of(file_.path())}) {
       SPOOR_TRY(search.try_path({directory, link->name}));
       SPOOR_TRY(search.try_path({directory, ".debug", link->name}));
       if (!is_absolute(directory)) continue;
       for (const std::string_view root : SPOOR_TRY(finder_.debug_roots())) {
-        SPOOR_TRY(
-            search.try_path({root, below_root(directory, finder_.options().sysroot), link->name}));
+        SPOOR_TRY(search.try_path({root, below_root(directory, sysroot), link->name}));
       }
     }
     for (const std::string_view root : finder_.options().debug_dirs) {
@@ -129,8 +132,14 @@ Status Binary::find_supplement(DebugFiles& files) {
   Search search(finder_, {.goal = Goal::kSupplement, .name = link->path, .build_id = link->id},
                 test);
   const std::string_view directory =
-      directory_of(SPOOR_TRY(real_path_of(finder_.arena(), *files.dwarf)));
-  SPOOR_TRY(search.try_path({directory, SPOOR_TRY(finder_.in_sysroot(link->path))}));
+      directory_of(SPOOR_TRY(real_path_of(finder_.arena(), files.dwarf->path())));
+  if (is_absolute(link->path)) {
+    SPOOR_TRY(search.try_path({SPOOR_TRY(finder_.in_sysroot(link->path))}));
+    // A debug package may have been unpacked anywhere.
+    const std::string_view unpacked = directory.substr(0, directory.rfind("/usr/lib/debug") + 1);
+    if (!unpacked.empty()) SPOOR_TRY(search.try_path({unpacked, below_root(link->path, {})}));
+  }
+  SPOOR_TRY(search.try_path({directory, link->path}));
   SPOOR_TRY(search.try_path({directory_of(files.dwarf->path()), link->path}));
   SPOOR_TRY(search.try_path({directory, base_name(link->path)}));
   SPOOR_TRY(search.try_build_id_folders());
@@ -187,8 +196,8 @@ Result<const dwarf::Sections*> Binary::package() {
   Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test);
   if (!finder_.options().package.empty()) SPOOR_TRY(search.try_path({finder_.options().package}));
   SPOOR_TRY(search.try_path({name}));
-  SPOOR_TRY(
-      search.try_path({SPOOR_TRY(concat(arena, SPOOR_TRY(real_path_of(arena, file_)), ".dwp"))}));
+  SPOOR_TRY(search.try_path(
+      {SPOOR_TRY(concat(arena, SPOOR_TRY(real_path_of(arena, file_.path())), ".dwp"))}));
   std::string_view stem = skeleton->path();
   SPOOR_TRY(search.try_path({SPOOR_TRY(concat(arena, stem, ".dwp"))}));
   if (stem.ends_with(".debug")) {

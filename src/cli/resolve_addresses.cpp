@@ -65,14 +65,21 @@ class AddressResolver {
 
   Status ask(std::string_view text) {
     if (text.empty()) return {};
-    // `add` and `face` are numbers too, but someone who types them means the function.
-    const bool is_word = text.find_first_not_of("abcdefABCDEF") == std::string_view::npos;
-    if (is_word && SPOOR_TRY(symbolizer_.find_symbol(text))) return ask(TypedAddress{text});
     const Result<TypedAddress> typed = parse_address(text);
-    if (typed && typed->symbol.empty()) return ask(*typed);
+    if (typed && typed->symbol.empty()) {
+      const bool is_name = reads_as_name(text, *typed) && SPOOR_TRY(symbolizer_.find_symbol(text));
+      return ask(is_name ? TypedAddress{text} : *typed);
+    }
     const std::vector<TypedAddress> several = plain_addresses_in(text);
     for (const TypedAddress& each : several) SPOOR_TRY(ask(each));
     return several.empty() ? ask(SPOOR_TRY(typed)) : Status();
+  }
+
+  // `add` and `f1` are numbers too, but someone who types them means the function.
+  bool reads_as_name(std::string_view text, const TypedAddress& number) const {
+    const size_t letters = text.find_first_not_of("abcdefABCDEF");
+    if (letters == std::string_view::npos) return true;
+    return letters > 0 && !is_code(locator_.locate(number).value_or(Locator::kNowhere));
   }
 
   Status ask(const TypedAddress& typed) {
@@ -90,11 +97,14 @@ class AddressResolver {
     status_ = kFailure;
   }
 
-  std::string_view unnamed_because(FileAddress address) const {
+  bool is_code(FileAddress address) const {
     const ObjectFile& object = symbolizer_.binary().object();
     const Section* section = object.section_at(address.value);
-    const bool is_code = object.sections.empty() || (section != nullptr && section->is_code);
-    return is_code ? why_unnamed_ : "the file has no code at this address";
+    return object.sections.empty() || (section != nullptr && section->is_code);
+  }
+
+  std::string_view unnamed_because(FileAddress address) const {
+    return is_code(address) ? why_unnamed_ : "the file has no code at this address";
   }
 
   static std::span<const Frame> frames_of(const Resolution& answer) {

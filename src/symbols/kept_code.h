@@ -16,7 +16,7 @@ class KeptCode {
   KeptCode(std::span<const AddressRange> sections, const SymbolTable& symbols)
       : sections_(sections), symbols_(symbols) {}
 
-  static bool starts_at_tombstone(AddressRange range) { return range.begin <= 1; }
+  class Sieve;
 
   std::span<const AddressRange> sections() const { return sections_; }
 
@@ -26,27 +26,48 @@ class KeptCode {
     return section != sections_.end() && section->contains(address);
   }
 
-  // For the range of a unit, a function or a sequence of lines.
-  bool admits(AddressRange range) const {
-    if (!contains(range.begin)) return false;
-    if (!starts_at_tombstone(range) || symbols_.empty()) return true;
-    // Firmware does have code at zero. A live range there ends where a function ends.
-    const SymbolTable::Entry* last = symbols_.find(range.end - 1);
-    return last != nullptr && last->range.end == range.end;
-  }
-
-  // For a function whose unit lost a section of `dropped_size` bytes, and which may therefore be
-  // at its offset in that section.
-  bool admits(AddressRange range, uint64_t dropped_size) const {
-    if (!admits(range)) return false;
-    const SymbolTable::Entry* symbol =
-        range.end <= dropped_size ? symbols_.find(range.begin) : nullptr;
-    return symbol == nullptr || symbol->range.begin == range.begin;
-  }
-
  private:
   std::span<const AddressRange> sections_;
   const SymbolTable& symbols_;
+};
+
+// Judges the ranges of one unit. gold leaves each dropped function at its offset in its section, so
+// they run on from zero, one after the other, into the live code. As far as they reach, a range is
+// believed only if the symbol table agrees with it.
+class KeptCode::Sieve {
+ public:
+  explicit Sieve(const KeptCode& code) : code_(&code) {}
+
+  // For the unit's own ranges, or its sequences of lines, in the order of the file.
+  bool admits_next(AddressRange range) {
+    const bool is_live = admits(range);
+    if (is_suspect(range) && (!is_live || dropped_up_to_ > 0)) {
+      dropped_up_to_ = std::max(dropped_up_to_, range.end);
+    }
+    return is_live;
+  }
+
+  // For a function, once the unit's ranges have passed.
+  bool admits(AddressRange range) const {
+    if (!code_->contains(range.begin)) return false;
+    const SymbolTable& symbols = code_->symbols_;
+    if (!is_suspect(range) || symbols.empty()) return true;
+    const SymbolTable::Entry* last = symbols.find(range.end - 1);
+    // Firmware does have code at zero. A live range there ends where a function ends.
+    if (range.begin <= 1) return last != nullptr && last->range.end == range.end;
+    const SymbolTable::Entry* first = symbols.find(range.begin);
+    return (first == nullptr || first->range.begin == range.begin) &&
+           (last == nullptr || !last->is_sized || last->range.end == range.end);
+  }
+
+ private:
+  bool is_suspect(AddressRange range) const {
+    constexpr uint64_t kMostPadding = 64;
+    return range.begin <= 1 || (dropped_up_to_ > 0 && range.begin < dropped_up_to_ + kMostPadding);
+  }
+
+  const KeptCode* code_;
+  uint64_t dropped_up_to_ = 0;
 };
 
 }  // namespace spoor

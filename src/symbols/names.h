@@ -9,8 +9,8 @@ namespace spoor {
 // What a report calls the function, before demangling. A linkage name that is not mangled is an
 // assembler's alias, such as glibc's `__GI_raise`, and the name in the source is the better one.
 inline std::string_view name_to_show(const Function& function) {
-  const bool prefers_short = !function.short_name.empty() && !looks_mangled(function.name);
-  return prefers_short ? function.short_name : without_suffixes(function.name);
+  if (looks_mangled(function.name)) return without_suffixes(function.name);
+  return function.short_name.empty() ? function.name : function.short_name;
 }
 
 }  // namespace spoor

@@ -6,10 +6,30 @@
 namespace spoor {
 namespace {
 
-// `ns::f` stands for `ns::f(int) const`.
+// Only a template's name has one: `int f<int>(int)`.
+std::string_view without_return_type(std::string_view name) {
+  size_t start = 0;
+  int depth = 0;
+  for (size_t i = 0; i < name.size() && (depth > 0 || name[i] != '('); ++i) {
+    if (name[i] == '<') ++depth;
+    if (name[i] == '>') --depth;
+    if (name[i] == ' ' && depth == 0) start = i + 1;
+  }
+  return name.substr(start);
+}
+
+// `ns::f` stands for `ns::f(int) const`, but not for a lambda or a variable in it: `ns::f(int)::x`.
 bool is_spelling_of(std::string_view demangled, std::string_view wanted) {
-  return demangled.starts_with(wanted) &&
-         (demangled.size() == wanted.size() || demangled[wanted.size()] == '(');
+  if (!demangled.starts_with(wanted)) demangled = without_return_type(demangled);
+  if (!demangled.starts_with(wanted)) return false;
+  const std::string_view rest = demangled.substr(wanted.size());
+  if (!rest.starts_with('(')) return rest.empty();
+  size_t end = 0;
+  for (int depth = 0; end < rest.size() && (end == 0 || depth > 0); ++end) {
+    if (rest[end] == '(') ++depth;
+    if (rest[end] == ')') --depth;
+  }
+  return rest.find("::", end) == std::string_view::npos;
 }
 
 }  // namespace
@@ -40,7 +60,8 @@ Result<std::optional<SymbolNames::Match>> SymbolNames::find_spelling(std::string
   identifier.remove_prefix(identifier.find_last_of(": ~") + 1);
   if (identifier.starts_with("operator")) identifier = {};
 
-  std::optional<Match> match;
+  std::optional<Match> whole;
+  std::optional<Match> clone;
   Arena scratch;
   StringWriter demangled(scratch);
   SPOOR_TRY(for_each_symbol(binary_, [&](const Symbol& symbol) -> Status {
@@ -54,11 +75,12 @@ Result<std::optional<SymbolNames::Match>> SymbolNames::find_spelling(std::string
     demangled.truncate(0);
     demangle(plain, demangled);
     if (plain != name && !is_spelling_of(SPOOR_TRY(demangled.text()), name)) return {};
+    std::optional<Match>& match = plain == candidate ? whole : clone;
     if (!match) match = Match{symbol.address};
     match->add(symbol.address);
     return {};
   }));
-  return match;
+  return whole ? whole : clone;
 }
 
 }  // namespace spoor

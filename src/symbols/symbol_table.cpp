@@ -85,7 +85,8 @@ Result<SymbolTable*> SymbolTable::read(Binary& binary) {
     const Entry entry{.range = {symbol.address, symbol.address + symbol.size},
                       .name = symbol.name,
                       .file = symbol.file,
-                      .rank = rank_of(symbol)};
+                      .rank = rank_of(symbol),
+                      .is_sized = symbol.size != 0};
     return (entry.range.empty() ? unsized : entries).push(entry);
   }));
   // Only x86-64 Windows has a table that gives its exports' sizes.
@@ -94,7 +95,8 @@ Result<SymbolTable*> SymbolTable::read(Binary& binary) {
 
   Arena& arena = binary.finder().arena();
   return arena.make<SymbolTable>(arena,
-                                 SPOOR_TRY(RangeMap<Entry>::build(entries.span(), arena, scratch)));
+                                 SPOOR_TRY(RangeMap<Entry>::build(entries.span(), arena, scratch)),
+                                 object.find_section(".go.buildinfo") != nullptr);
 }
 
 // Of `raise`, `gsignal` and `__GI_raise`, the first is the one that people know.
@@ -107,8 +109,9 @@ Entry* SymbolTable::best_alias(Entry* first) const {
 
 Result<const Function*> SymbolTable::function_of(Entry& entry) {
   if (entry.function == nullptr) {
-    entry.function = SPOOR_TRY(arena_.make<Function>(
-        Function{.name = without_suffixes(entry.name), .named_by = NameSource::kSymbolTable}));
+    const std::string_view name = is_go_ ? entry.name : without_suffixes(entry.name);
+    entry.function = SPOOR_TRY(
+        arena_.make<Function>(Function{.name = name, .named_by = NameSource::kSymbolTable}));
   }
   return entry.function;
 }

@@ -18,6 +18,7 @@ class SymbolTable final : public SymbolSource {
     const char* file;
     const Function* function = nullptr;  // Made when the entry first names a frame.
     uint8_t rank;                        // Among aliases, the highest is used.
+    bool is_sized;                       // Otherwise its end is a guess.
   };
 
   static Result<SymbolTable*> read(Binary& binary);
@@ -31,13 +32,15 @@ class SymbolTable final : public SymbolSource {
 
  private:
   friend class Arena;
-  SymbolTable(Arena& arena, const RangeMap<Entry>& entries) : arena_(arena), entries_(entries) {}
+  SymbolTable(Arena& arena, const RangeMap<Entry>& entries, bool is_go)
+      : arena_(arena), entries_(entries), is_go_(is_go) {}
 
   Entry* best_alias(Entry* first) const;
   Result<const Function*> function_of(Entry& entry);
 
   Arena& arena_;
   RangeMap<Entry> entries_;
+  const bool is_go_;  // Then `main.cold` is a function of the package `main`.
 };
 
 }  // namespace spoor

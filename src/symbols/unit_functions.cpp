@@ -22,6 +22,12 @@ bool is_symbol_of(std::string_view symbol, std::string_view name) {
   return false;
 }
 
+// GNU's assembler gives a Thumb or microMIPS function the value of its symbol, which is odd.
+AddressRange without_mode_bit(AddressRange range, Machine machine) {
+  if (machine != Machine::kArm && machine != Machine::kMips) return range;
+  return {range.begin & ~uint64_t{1}, range.end & ~uint64_t{1}};
+}
+
 }  // namespace
 
 Status UnitFunctions::tolerate(const Status& status) const {
@@ -53,7 +59,8 @@ Result<RangeMap<UnitFunctions::Body>> UnitFunctions::scan(Depth depth, Arena& sc
 }
 
 Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& scratch) {
-  const uint64_t dropped = SPOOR_TRY(dropped_size(scratch));
+  const KeptCode::Sieve sieve = SPOOR_TRY(primed_sieve(scratch));
+  const Machine machine = context_.binary.object().machine;
   Vector<AddressRange> ranges(scratch);
   dwarf::DieWalker walker(unit_.root());
   while (walker.next()) {
@@ -64,9 +71,9 @@ Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& sc
           [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
       ranges.clear();
       SPOOR_TRY(tolerate(dwarf::append_ranges(unit_, extent, ranges)));
-      for (const AddressRange range : ranges) {
-        if (context_.kept_code.admits(range, dropped))
-          SPOOR_TRY(bodies.push({range, walker.die().offset_in_unit()}));
+      for (const AddressRange stated : ranges) {
+        const AddressRange range = without_mode_bit(stated, machine);
+        if (sieve.admits(range)) SPOOR_TRY(bodies.push({range, walker.die().offset_in_unit()}));
       }
     }
     if (depth == Depth::kTopLevel && abbrev.has_sibling && abbrev.tag != Tag::kNamespace &&
@@ -77,17 +84,13 @@ Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& sc
   return walker.status();
 }
 
-// The size of the largest section of this unit that the linker dropped.
-Result<uint64_t> UnitFunctions::dropped_size(Arena& scratch) const {
+Result<KeptCode::Sieve> UnitFunctions::primed_sieve(Arena& scratch) const {
   const dwarf::Unit& linked = unit_.skeleton() != nullptr ? *unit_.skeleton() : unit_;
   Vector<AddressRange> ranges(scratch);
   SPOOR_TRY(tolerate(dwarf::append_ranges(linked, linked.extent(), ranges)));
-  uint64_t size = 0;
-  for (const AddressRange range : ranges) {
-    if (KeptCode::starts_at_tombstone(range) && !context_.kept_code.admits(range))
-      size = std::max(size, range.end);
-  }
-  return size;
+  KeptCode::Sieve sieve(context_.kept_code);
+  for (const AddressRange range : ranges) sieve.admits_next(range);
+  return sieve;
 }
 
 Result<const Function*> UnitFunctions::describe(Body& body) {

@@ -41,7 +41,7 @@ class UnitFunctions {
 
   Result<RangeMap<Body>> scan(Depth depth, Arena& scratch);
   Status append_bodies(Depth depth, Vector<Body>& bodies, Arena& scratch);
-  Result<uint64_t> dropped_size(Arena& scratch) const;
+  Result<KeptCode::Sieve> primed_sieve(Arena& scratch) const;
   Result<const Function*> describe(const dwarf::Die& die, std::string_view symbol) const;
 
   const DwarfContext& context_;

@@ -16,11 +16,14 @@ Result<UnitLines> UnitLines::read(const DwarfContext& context, const dwarf::Unit
   SPOOR_TRY(
       context.tolerate(dwarf::read_sequences(*lines.program_, context.arena, scratch, sequences),
                        unit.header().offset));
-  LineSequence* live_end = std::remove_if(
-      sequences.begin(), sequences.end(),
-      [&](const LineSequence& each) { return !context.kept_code.admits(each.range); });
-  lines.sequences_ = SPOOR_TRY(
-      RangeMap<LineSequence>::build({sequences.begin(), live_end}, context.arena, scratch));
+  KeptCode::Sieve sieve(context.kept_code);
+  size_t live_count = 0;
+  for (const LineSequence& sequence : sequences) {
+    if (sieve.admits_next(sequence.range)) sequences[live_count++] = sequence;
+  }
+  sequences.truncate(live_count);
+  lines.sequences_ =
+      SPOOR_TRY(RangeMap<LineSequence>::build(sequences.span(), context.arena, scratch));
   return lines;
 }
 

@@ -22,10 +22,14 @@ Status UnitMap::read_aranges() {
   Vector<Claim> claims(scratch);
   Vector<uint64_t> starts(scratch);
   const dwarf::Sections& sections = context_.info.sections();
+  KeptCode::Sieve sieve(context_.kept_code);
   const Status status =
       dwarf::for_each_arange(sections, [&](AddressRange range, uint64_t unit) -> Status {
-        if (starts.empty() || starts.back() != unit) SPOOR_TRY(starts.push(unit));
-        return context_.kept_code.admits(range) ? claims.push({range, unit}) : Status();
+        if (starts.empty() || starts.back() != unit) {
+          SPOOR_TRY(starts.push(unit));
+          sieve = KeptCode::Sieve(context_.kept_code);
+        }
+        return sieve.admits_next(range) ? claims.push({range, unit}) : Status();
       });
   if (!status) {
     SPOOR_TRY(context_.binary.finder().warnings().tolerate(status.error(), sections.path,
@@ -118,8 +122,9 @@ Status UnitMap::append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scr
     SPOOR_TRY(dwarf::read_sequences(*program, scratch, scratch, sequences));
     for (const dwarf::LineSequence& sequence : sequences) SPOOR_TRY(ranges.push(sequence.range));
   }
+  KeptCode::Sieve sieve(context_.kept_code);
   for (const AddressRange range : ranges) {
-    if (context_.kept_code.admits(range)) SPOOR_TRY(claims.push({range, offset}));
+    if (sieve.admits_next(range)) SPOOR_TRY(claims.push({range, offset}));
   }
   return {};
 }

@@ -54,6 +54,19 @@ def test_symbols_as_written_in_the_source():
     assert "several symbols are called ns::f" in run("spoor resolve -e prog ns::f").stderr
 
 
+def test_a_name_means_the_function_and_not_its_lambda_or_a_number():
+    Path("a.cpp").write_text("""
+        int outer(int x) { static int calls; return [&] { return x + ++calls; }(); }
+        template <class T> T twice(T x) { return x + x; }
+        extern "C" int f1() { return twice(1); }
+        int main() {}""")
+    sh("g++ -g a.cpp -o prog")
+    done = run("spoor resolve --json -e prog outer 'twice<int>' f1 f2")
+    symbols = ("_Z5outeri", "_Z5twiceIiET_S0_", "f1")
+    assert offsets(done.stdout) == [*(address_of("prog", name) for name in symbols), 0xf2]
+    assert done.stderr == ""
+
+
 def test_a_bad_line_is_named_and_the_rest_are_answered():
     build_lto()
     done = run("spoor resolve --json -e prog", "10\n0x12g\nabsent+4\n1ffffffffffffffff\n20\n")

@@ -1,0 +1,103 @@
+"""What particular assemblers, linkers and languages write, and a reader easily gets wrong."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+from harness import address_of, run, sh
+from symbolizing import LTO, build_lto, frames_at, places
+
+pytestmark = pytest.mark.sanitized
+
+
+def numbered(template, count):
+    return "".join(template.format(n=n, body="v++;" * (3 + n % 5)) + "\n" for n in range(count))
+
+
+@pytest.mark.parametrize("flags", ["", "-gdwarf-4", "-gsplit-dwarf", "-gno-as-loc-support"])
+def test_gold_leaves_dropped_functions_at_their_offsets(flags):
+    Path("dead.c").write_text(
+        'extern volatile int v; __attribute__((section(".text.k"))) void kept(void) { v = 1; }\n'
+        + numbered("__attribute__((hot)) void dead{n}(void) {{ v = {n}; {body} }}", 200))
+    Path("live.c").write_text(
+        "volatile int v; void kept(void); int main(void) { kept(); }\n"
+        + numbered("void live{n}(void) {{ v--; {body} {body} v = {n}; }}", 20))
+    sh(f"gcc -O2 -g {flags} dead.c live.c -fuse-ld=gold -Wl,--gc-sections,-u,live0 -o prog")
+    truth = {"_start": None, "kept": 1, "main": 1, **{f"live{n}": n + 2 for n in range(20)}}
+    wanted = {int(start, 16) + offset: (name, truth[name])
+              for start, size, name in re.findall(r"(\w+) (\w+) T (\w+)", sh("nm -S prog"))
+              for offset in range(int(size, 16))}
+    assert {name for name, _ in wanted.values()} == set(truth)
+    answers = sh("spoor resolve --json -e prog", "".join(f"{a:#x}\n" for a in wanted)).splitlines()
+    frames = [json.loads(line)["frames"][0] for line in answers]
+    assert [(frame["function"], frame.get("line")) for frame in frames] == list(wanted.values())
+
+
+def test_thumb_functions_in_assembly():
+    Path("a.S").write_text(".thumb\n" + "".join(
+        f".globl {f}; .type {f}, %function; {f}: nop; bx lr; .size {f}, . - {f}\n" for f in "fg"))
+    sh("arm-linux-gnueabihf-gcc -g -shared -nostdlib a.S -o lib.so")
+    start = address_of("lib.so", "f") & ~1
+    assert [places(frames_at("lib.so", start + offset))[0] for offset in (0, 2, 4, 6)] == [
+        ("f", "a.S", 2), ("f", "a.S", 2), ("g", "a.S", 3), ("g", "a.S", 3)]
+
+
+def test_go_names_that_end_like_a_clone(monkeypatch, tmp_path):
+    monkeypatch.setenv("GOCACHE", str(tmp_path / "go"))
+    Path("a.go").write_text("""package main
+        func part() { println(1) }
+        func cold() { println(2) }
+        func main() { part(); cold() }""")
+    sh("go build -gcflags=-l -o prog a.go && objcopy --strip-debug prog bare")
+    for binary, source in (("prog", "dwarf"), ("bare", "symbol table")):
+        for name in ("main.part", "main.cold"):
+            frame, = frames_at(binary, address_of(binary, name))
+            assert (frame["function"], frame["named_by"]) == (name, source)
+
+
+@pytest.mark.parametrize("compiler", [
+    "x86_64-w64-mingw32-gcc", "clang-22 --target=i686-w64-mingw32",
+    "clang-22 --target=aarch64-w64-mingw32", "clang-22 --target=armv7-w64-mingw32"])
+def test_coff_object_files(compiler):
+    Path("a.c").write_text("""char zeros[100000];
+        static inline void store(int x) { *(volatile char*)0 = x; }
+        void first(int x) { store(x); }
+        void second(int x) { zeros[x] = 1; }""")
+    sh(f"{compiler} -O1 -g -ffunction-sections -fno-delete-null-pointer-checks -c a.c -o a.o")
+    assert sh("spoor addr2line -fis -e a.o -j '.text$second' 0") == "second\na.c:4\n"
+    inlined = "store\na.c:2\nfirst\na.c:3\n"
+    assert inlined in sh("spoor addr2line -fis -e a.o first first+4 first+8")
+
+
+def test_a_32_bit_dll_with_only_symbols():
+    Path("a.c").write_text("""
+        int plain(int x) { return x; }
+        __stdcall int standard(int x) { return x + 1; }
+        __fastcall int fast(int x) { return x + 2; }""")
+    sh("clang-22 --target=i686-w64-mingw32 -c a.c -o a.o"
+       " && ld.lld-22 -m i386pe --shared --exclude-all-symbols -Xlink=-noentry a.o -o a.dll")
+    for symbol, name in (("_plain", "plain"), ("_standard@4", "standard"), ("@fast@4", "fast")):
+        assert frames_at("a.dll", address_of("a.dll", symbol) + 1)[0]["function"] == name
+
+
+@pytest.mark.parametrize("split", [
+    "objcopy --only-keep-debug m.ko m.debug && objcopy -g --add-gnu-debuglink=m.debug m.ko",
+    "eu-strip -g --reloc-debug-sections -f m.debug m.ko"])
+def test_a_kernel_module_with_a_separate_debug_file(split):
+    store, expected = build_lto()
+    sh(f"gcc -O2 -g -c {LTO} -o m.o && ld -r --build-id m.o -o m.ko && {split}")
+    offset = address_of("m.ko", "update") + store - address_of("prog", "update")
+    assert places(frames_at("m.ko", offset)) == expected
+    done = run("xz m.ko && spoor resolve -e m.ko.xz 0")
+    assert done.returncode == 1 and "unpack it first" in done.stderr
+
+
+@pytest.mark.parametrize("binary, options", [
+    ("root/usr/bin/prog", "--sysroot root"), ("root/usr/lib/debug/usr/bin/prog.debug", "")])
+def test_a_debug_package_that_was_unpacked_elsewhere(binary, options):
+    store, expected = build_lto()
+    sh("""set -e; debug=root/usr/lib/debug; mkdir -p root/usr/bin $debug/.dwz $debug/usr/bin
+          cp prog other; dwz -m $debug/.dwz/common -M /usr/lib/debug/.dwz/common prog other
+          objcopy --only-keep-debug prog $debug/usr/bin/prog.debug
+          objcopy -S --add-gnu-debuglink=$debug/usr/bin/prog.debug prog root/usr/bin/prog""")
+    assert places(frames_at(binary, store, options)) == expected
