@@ -33,7 +33,10 @@ Result<Declaration> declaration_of(Die die) {
     }));
     const Unit& unit = die.unit();
     if (found.linkage_name.empty()) found.linkage_name = SPOOR_TRY(unit.string(linkage_name));
-    if (found.name.empty()) found.name = SPOOR_TRY(unit.string(name));
+    if (found.name.empty()) {
+      found.name = SPOOR_TRY(unit.string(name));
+      found.named = die;
+    }
     if (found.file.empty() && file) found.file = SPOOR_TRY(unit.path_of(file.number));
 
     const std::optional<Die> referred = next ? SPOOR_TRY(unit.follow(next)) : std::nullopt;

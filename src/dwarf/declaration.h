@@ -11,6 +11,7 @@ struct Declaration {
   std::string_view name;
   std::string_view file;
   uint32_t line = 0;
+  Die named;  // The entry that gave `name`, if any did.
 };
 
 Result<Declaration> declaration_of(Die die);

@@ -3,6 +3,7 @@
 #include "codec/demangle.h"
 #include "dwarf/declaration.h"
 #include "dwarf/ranges.h"
+#include "dwarf/type_name.h"
 
 namespace spoor {
 namespace {
@@ -26,6 +27,24 @@ bool is_symbol_of(std::string_view symbol, std::string_view name) {
 AddressRange without_mode_bit(AddressRange range, Machine machine) {
   if (machine != Machine::kArm && machine != Machine::kMips) return range;
   return {range.begin & ~uint64_t{1}, range.end & ~uint64_t{1}};
+}
+
+bool is_cpp_from_clang(const dwarf::Unit& unit) {
+  constexpr uint64_t kDialectsOfCpp[] = {0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b};
+  const uint64_t language = unit.root().find(Attribute::kLanguage).value_or({}).number;
+  if (std::count(std::begin(kDialectsOfCpp), std::end(kDialectsOfCpp), language) == 0) return false;
+  const dwarf::Value producer = unit.root().find(Attribute::kProducer).value_or({});
+  return unit.string(producer).value_or({}).find("clang") != std::string_view::npos;
+}
+
+// With -gsimple-template-names, `f<int>` is called `f`, and its children give the rest.
+Result<std::string_view> with_template_arguments(Arena& arena, std::string_view name,
+                                                 const dwarf::Die& die) {
+  Arena scratch;
+  StringWriter arguments(scratch);
+  SPOOR_TRY(dwarf::write_template_arguments(arguments, die, scratch));
+  if (arguments.size() == 0) return name;
+  return concat(arena, name, SPOOR_TRY(arguments.text()));
 }
 
 }  // namespace
@@ -120,9 +139,16 @@ Result<const Function*> UnitFunctions::describe(const dwarf::Die& die,
   std::string_view name = declared->linkage_name;
   // GCC gives none for a static function or a lambda, nor clang with -gline-tables-only. Then only
   // the symbol has the scope, the template arguments and the parameters.
-  if (name.empty()) name = is_symbol_of(symbol, declared->name) ? symbol : declared->name;
+  if (name.empty() && is_symbol_of(symbol, declared->name)) name = symbol;
+  std::string_view short_name = declared->name;
+  if (name.empty() && short_name.find('<') == std::string_view::npos && is_cpp_from_clang(unit_)) {
+    const auto whole = with_template_arguments(context_.arena, short_name, declared->named);
+    if (!whole) SPOOR_TRY(tolerate(whole.error()));
+    short_name = whole.value_or(short_name);
+  }
+  if (name.empty()) name = short_name;
   return SPOOR_TRY(context_.arena.make<Function>(
-      Function{name, declared->name, declared->file, declared->line, NameSource::kDwarf}));
+      Function{name, short_name, declared->file, declared->line, NameSource::kDwarf}));
 }
 
 }  // namespace spoor

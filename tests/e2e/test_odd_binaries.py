@@ -42,6 +42,19 @@ def test_thumb_functions_in_assembly():
         ("f", "a.S", 2), ("f", "a.S", 2), ("g", "a.S", 3), ("g", "a.S", 3)]
 
 
+def test_simple_template_names_without_a_linkage_name_or_a_symbol():
+    Path("a.cpp").write_text("""
+        namespace ns { template <class T> struct Box {}; }
+        template <class T, int N> int pick() { return N; }
+        int main() { return pick<ns::Box<char>*, 3>(); }""")
+    symbol = "_Z4pickIPN2ns3BoxIcEELi3EEiv"
+    sh("clang++-22 -g -gsimple-template-names -mllvm -dwarf-linkage-names=Abstract a.cpp -o prog"
+       f" && objcopy --strip-symbol={symbol} prog bare")
+    address = address_of("prog", symbol)
+    assert places(frames_at("prog", address)) == [("int pick<ns::Box<char>*, 3>()", "a.cpp", 3)]
+    assert places(frames_at("bare", address)) == [("pick<ns::Box<char>*, 3>", "a.cpp", 3)]
+
+
 def test_go_names_that_end_like_a_clone(monkeypatch, tmp_path):
     monkeypatch.setenv("GOCACHE", str(tmp_path / "go"))
     Path("a.go").write_text("""package main
