@@ -21,7 +21,8 @@ pytestmark = pytest.mark.sanitized
     ("head -c 30 /bin/true >bad", "is truncated"),
     ("head -c 200 /bin/true >bad", "is truncated"),
     ("head -c -1 /bin/true >bad", "is truncated"),
-    ("echo 'int main(){}' | x86_64-w64-mingw32-gcc -xc - && head -c -9 a.exe >bad", "is truncated")])
+    ("echo 'int main(){}' | x86_64-w64-mingw32-gcc -xc - && head -c -9 a.exe >bad",
+     "is truncated")])
 def test_a_file_that_cannot_be_read(recipe, cause):
     sh(recipe)
     for command in ("resolve -e bad 10", "addr2line -e bad 10", "index bad"):
@@ -31,7 +32,8 @@ def test_a_file_that_cannot_be_read(recipe, cause):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
-@pytest.mark.parametrize("section, within", [(".debug_info", 4), (".debug_info", 12), (".debug_line", 4)])
+@pytest.mark.parametrize("section, within",
+                         [(".debug_info", 4), (".debug_info", 12), (".debug_line", 4)])
 def test_a_damaged_unit_costs_only_its_own_frames(compiler, section, within):
     Path("first.c").write_text("void first(void) {}\n")
     Path("second.c").write_text("\nint main(void) {}\n")
@@ -69,4 +71,5 @@ def test_random_damage_neither_crashes_nor_hangs(flags):
         Path(f"copy{number}").write_bytes(data)
         assert run(f"spoor addr2line -fi -e copy{number} {store:x} main").returncode in (0, 1)
     done = run("spoor index copy*")
-    assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr and "runtime error" not in done.stderr
+    assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr
+    assert "runtime error" not in done.stderr

@@ -33,7 +33,8 @@ def test_by_build_id(place, options):
     store, expected = build_lto()
     digits = build_id("prog")
     sh(f"{SPLIT_OFF} && install -D prog.debug {place.format(id=f'{digits[:2]}/{digits[2:]}')}")
-    sh("mkdir -p symbols && cp prog symbols/a-stripped-copy && mkfifo symbols/fifo && ln -s . symbols/loop")
+    sh("mkdir -p symbols && cp prog symbols/a-stripped-copy && mkfifo symbols/fifo"
+       " && ln -s . symbols/loop")
     assert places(frames_at("prog", store, options)) == expected
 
 
@@ -58,7 +59,8 @@ def test_a_stale_or_lost_dwo_leaves_the_symbol_and_the_line(version):
     sh("mkdir symbols && mv prog prog-lto.dwo symbols && mv symbols/prog kept")
     assert "prog-lto.dwo, which was not found" in run(f"spoor resolve -e kept {store:x}").stderr
     build_lto(f"{flags} -Dstore=bygone")
-    assert "prog-lto.dwo: not used: it is from another" in run(f"spoor resolve -e kept {store:x}").stderr
+    assert "prog-lto.dwo: not used: it is from another" in run(
+        f"spoor resolve -e kept {store:x}").stderr
     assert places(frames_at("kept", store)) == [("update", "lto.c", expected[0][2])]
     assert places(frames_at("kept", store, "--debug-dir symbols")) == expected
 
@@ -66,9 +68,11 @@ def test_a_stale_or_lost_dwo_leaves_the_symbol_and_the_line(version):
 @pytest.mark.parametrize("version", [4, 5])
 def test_type_units_beside_a_split_unit(version):
     Path("a.cpp").write_text("struct A { volatile int x; }; struct B { A a; };\n"
-                             "inline int get(B* b) { return b->a.x; }\nint f(B* b) { return get(b); }\n")
+                             "inline int get(B* b) { return b->a.x; }\n"
+                             "int f(B* b) { return get(b); }\n")
     for compiler in ("g++", "clang++-22"):
-        sh(f"{compiler} -O2 -gdwarf-{version} -gsplit-dwarf -fdebug-types-section -c a.cpp && gcc -shared a.o")
+        sh(f"{compiler} -O2 -gdwarf-{version} -gsplit-dwarf -fdebug-types-section -c a.cpp"
+           " && gcc -shared a.o")
         assert sh("spoor addr2line -fiC _Z1fP1B").splitlines()[::2] == ["get(B*)", "f(B*)"]
 
 

@@ -47,7 +47,8 @@ def test_listing_and_clearing():
     build_lto()
     saved = json.loads(sh("spoor index --json prog"))
     listed, = json.loads(sh("spoor cache --json"))["indexes"]
-    assert listed == {"index": saved["index"], "bytes": indexes()[0].stat().st_size, "build_id": build_id("prog")}
+    assert listed == {"index": saved["index"], "bytes": indexes()[0].stat().st_size,
+                      "build_id": build_id("prog")}
     Path("cache/notes.txt").touch()
     assert "0 indexes" in sh("spoor cache --clear")
     assert [path.name for path in Path("cache").iterdir()] == ["notes.txt"]
@@ -56,14 +57,17 @@ def test_listing_and_clearing():
 @pytest.mark.sanitized
 def test_where_the_cache_is():
     build_lto()
-    sh("unset SPOOR_CACHE; HOME=$PWD/home XDG_CACHE_HOME= spoor index prog; XDG_CACHE_HOME=$PWD/xdg spoor index prog")
-    assert {str(path.parent) for path in Path().rglob("*.index")} == {"home/.cache/spoor", "xdg/spoor"}
+    sh("unset SPOOR_CACHE; HOME=$PWD/home XDG_CACHE_HOME= spoor index prog;"
+       " XDG_CACHE_HOME=$PWD/xdg spoor index prog")
+    assert {str(path.parent) for path in Path().rglob("*.index")} == {
+        "home/.cache/spoor", "xdg/spoor"}
     assert "the cache is off" in run("SPOOR_CACHE=off spoor index prog").stderr
 
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("hide, restore", [
-    ("objcopy --only-keep-debug prog p.debug && objcopy -g --add-gnu-debuglink=p.debug prog && mv p.debug away",
+    ("objcopy --only-keep-debug prog p.debug && objcopy -g --add-gnu-debuglink=p.debug prog"
+     " && mv p.debug away",
      "mv away p.debug"),
     ("cp prog other && dwz -m common prog other && mv common away", "mv away common"),
     ("mv prog-lto.dwo away", "mv away prog-lto.dwo")])

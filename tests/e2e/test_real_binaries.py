@@ -41,7 +41,8 @@ def test_agreement(binary):
         frames = json.loads(our_line)["frames"]
         assert all(frame["function"] for frame in frames)
         assert ([place(f.get("file"), f.get("line"), f.get("column", 0)) for f in frames]
-                == [place(f["FileName"], f["Line"], f["Column"]) for f in json.loads(their_line)["Symbol"]]), our_line
+                == [place(f["FileName"], f["Line"], f["Column"])
+                    for f in json.loads(their_line)["Symbol"]]), our_line
 
     # A short batch leaves most of a large section uninflated.
     assert sh(f"SPOOR_CACHE=off {command}", "".join(addresses[:30])).splitlines() == ours[:30]

@@ -34,8 +34,10 @@ def test_a_frame_without_a_line_or_a_name_says_so():
 def test_addresses_as_typed():
     build_lto()
     value = address_of("prog", "serve") + 10
-    for typed in (f"{value:x}\n", f"0X{value:X}\r\n", f"\ufeff{value:016x}", f"\n\n \t{value:#x}\xa0\n\n",
-                  f"[{value:#x}]", f"+{value:#x}", f"{value:#x}:", f'"{value:#x}",', f"00000000`{value:08x}",
+    for typed in (f"{value:x}\n", f"0X{value:X}\r\n", f"\ufeff{value:016x}",
+                  f"\n\n \t{value:#x}\xa0\n\n",
+                  f"[{value:#x}]", f"+{value:#x}", f"{value:#x}:", f'"{value:#x}",',
+                  f"00000000`{value:08x}",
                   "serve+0xa", "serve+10", "<serve+10>", "serve + 0XA", "serve+0xa/0x20"):
         assert offsets(sh("spoor resolve --json -e prog", typed)) == [value], repr(typed)
     assert offsets(sh("spoor resolve --json -e prog", "0x10 0x20,\t30\n")) == [0x10, 0x20, 0x30]
@@ -84,7 +86,8 @@ def test_firmware_with_live_and_discarded_code_at_zero():
         __attribute__((section(".text.first"))) int reset(int x) { return x + 1; }
         int _start(void) { return reset(2); }""")
     Path("script").write_text("ENTRY(_start) SECTIONS { .text 0 : { *(.text.first) *(.text.*) } }")
-    sh("gcc -g -ffunction-sections -nostdlib -static -Wl,--gc-sections,--build-id=none,-Tscript a.c -o prog")
+    sh("gcc -g -ffunction-sections -nostdlib -static -Wl,--gc-sections,--build-id=none,-Tscript"
+       " a.c -o prog")
     assert address_of("prog", "reset") == 0
     assert places(frames_at("prog", 1)) == [("reset", "a.c", 3)]
     assert places(frames_at("prog", address_of("prog", "_start") + 1)) == [("_start", "a.c", 4)]
