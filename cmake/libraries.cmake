@@ -1,5 +1,6 @@
 # How the libraries are made from the engine, and installed with what finds them.
 
+include(CheckCSourceCompiles)
 include(CMakePackageConfigHelpers)
 
 # For code that ends up in other people's programs. Without a PLT, no first call from a signal
@@ -19,13 +20,34 @@ function(spoor_publish target)
   install(TARGETS ${target} EXPORT spoor)
 endfunction()
 
+# Each library that ours loads adds to a program's start-up, and may not be the version that the
+# program wants. So a codec is linked in wherever it has an archive that a shared library can hold.
+function(spoor_embed_codec name symbol)
+  get_filename_component(folder "${SPOOR_${name}_LIBRARY}" DIRECTORY)
+  get_filename_component(stem "${SPOOR_${name}_LIBRARY}" NAME_WE)
+  set(CMAKE_REQUIRED_LIBRARIES ${folder}/${stem}.a)
+  if(NOT SPOOR_EMBED_CODECS OR NOT spoor_has_${name} OR NOT EXISTS ${CMAKE_REQUIRED_LIBRARIES})
+    return()
+  endif()
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL,-z,text,--undefined=${symbol})
+  check_c_source_compiles("int main(void) { return 0; }" SPOOR_CAN_EMBED_${name})
+  if(SPOOR_CAN_EMBED_${name})
+    set(spoor_embedded_codecs ${spoor_embedded_codecs} ${CMAKE_REQUIRED_LIBRARIES} PARENT_SCOPE)
+  endif()
+endfunction()
+
+option(SPOOR_EMBED_CODECS "Link the decompressors into the shared libraries where possible" ON)
+spoor_embed_codec(ZLIB inflate)
+spoor_embed_codec(ZSTD ZSTD_decompressStream)
+spoor_embed_codec(LZMA lzma_stream_decoder)
+
 # A shared library of SOURCES and what they need of the engine. It exports EXPORTS alone, needs no
 # C++ runtime, and stays loaded, since signal handlers and threads may point into it.
 function(spoor_shared_library target)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "FILE;TARGET" "SOURCES;EXPORTS")
   add_library(${target} SHARED ${_SOURCES} ${PROJECT_SOURCE_DIR}/src/os/linux/hooks/no_exceptions.cpp)
   spoor_compile_as_engine(${target})
-  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:spoor_engine>)
+  target_link_libraries(${target} PRIVATE spoor_engine ${spoor_embedded_codecs})
 
   # The versions have no name: a hook must match whichever version a program asks the C library for.
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)

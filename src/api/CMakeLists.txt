@@ -20,8 +20,10 @@ set_target_properties(spoor_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSI
 
 spoor_shared_library(spoor_crash FILE spoor-crash TARGET crash
   SOURCES crash_preload.cpp ${hooks}/pthread_create.cpp ${hooks}/sigaction.cpp
-          ${hooks}/start_main.cpp
-  EXPORTS __libc_start_main pthread_create pthread_sigmask sigaction signal sigprocmask)
+          ${hooks}/start_main.cpp ${hooks}/thrd_create.cpp
+  EXPORTS __libc_start_main pthread_create pthread_sigmask sigaction signal sigprocmask
+          thrd_create)
+target_link_options(spoor_crash PRIVATE LINKER:-z,initfirst)
 
 spoor_shared_library(spoor_leaks FILE spoor-leaks TARGET leaks
   SOURCES leaks_preload.cpp ${hooks}/start_main.cpp

@@ -5,6 +5,7 @@
 #include "os/file.h"
 #include "report/json.h"
 #include "report/stack_text.h"
+#include "report/text.h"
 
 namespace spoor::api {
 namespace {
@@ -32,9 +33,10 @@ spoor_frame view_of(const Report& report, const ReportFrame& frame) {
 
 void print_lines(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report) {
   print_stack(out, scratch, style, report, report.threads.front().stack);
-  for (const ReportModule& module : report.modules) {
-    if (!module.hint.empty()) out << Escaped{module.path} << ": " << Escaped{module.hint} << '\n';
-  }
+  const auto has_hint = [](const ReportModule& module) { return !module.hint.empty(); };
+  if (std::none_of(report.modules.begin(), report.modules.end(), has_hint)) return;
+  out << "Modules\n";
+  for (const ReportModule& module : report.modules) print_module(out, style, module);
 }
 
 Status print(const Report& report, spoor_format format, spoor_writer* write, void* context) {

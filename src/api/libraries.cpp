@@ -33,7 +33,10 @@ const spoor_libraries* with(const spoor_libraries* set, const os::LoadedImage& i
 
 }  // namespace
 
-uint64_t key_of(const os::LoadedImage& image) { return mix(hash_of(image.name), image.bias); }
+uint64_t key_of(const os::LoadedImage& image) {
+  const uint64_t identity = image_identity(image);
+  return identity != 0 ? identity : mix(hash_of(image.name), image.bias);
+}
 
 const spoor_libraries* find_noted(const spoor_libraries* libraries, RuntimeAddress address) {
   for (; libraries != nullptr; libraries = libraries->rest) {

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(spoor_command
@@ -16,7 +17,12 @@ add_executable(spoor_command
   llvm/source_context.cpp
   llvm/text_style.cpp
   llvm_symbolizer.cpp
+  locations.cpp
+  log_filler.cpp
+  log_placer.cpp
+  log_syntax.cpp
   main.cpp
+  module_shelf.cpp
   name_cache.cpp
   option_table.cpp
   ordered_output.cpp
@@ -24,6 +30,7 @@ add_executable(spoor_command
   progress_line.cpp
   resolve.cpp
   resolve_addresses.cpp
+  resolve_saved.cpp
   run.cpp
   session.cpp
   stack.cpp
@@ -34,7 +41,7 @@ set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)
 target_compile_definitions(spoor_command PRIVATE SPOOR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spoor_command PRIVATE spoor_doctor spoor_engine CLI11::CLI11 Threads::Threads)
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(SOURCE preload.cpp PROPERTY COMPILE_DEFINITIONS SPOOR_LIBRARIES_FROM_PROGRAM="${libraries}")
+set_property(SOURCE locations.cpp PROPERTY COMPILE_DEFINITIONS SPOOR_LIBRARIES_FROM_PROGRAM="${libraries}")
 install(TARGETS spoor_command)
 
 # With an index, loading libstdc++.so would be half of a whole run.
@@ -43,3 +50,11 @@ if(NOT SPOOR_SANITIZERS)
 endif()
 target_link_libraries(spoor_command PRIVATE spoor_leaks_core)
 include(stand_ins.cmake)
+
+# See report_reader.h.
+add_library(spoor_json MODULE report_reader.cpp)
+set_target_properties(spoor_json PROPERTIES
+  PREFIX "" OUTPUT_NAME json LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spoor)
+target_link_libraries(spoor_json PRIVATE spoor_engine simdjson::simdjson)
+add_dependencies(spoor_command spoor_json)
+install(TARGETS spoor_json DESTINATION ${CMAKE_INSTALL_LIBDIR}/spoor)

@@ -20,6 +20,12 @@ class LineInput {
   // nor a byte-order mark, and last until the next call.
   std::span<const std::string_view> next_batch();
 
+  // What followed such a line: "\n", "\r\n", or nothing at the end of the input.
+  static std::string_view ending_of(std::string_view line) {
+    const char* end = line.data() + line.size();
+    return *end == '\r' ? "\r\n" : *end == '\n' ? "\n" : "";
+  }
+
  private:
   void read_more();
 

@@ -22,7 +22,8 @@ struct Entry {
 constexpr Entry kCommands[] = {
     {"run", "Run a program, and report if it crashes", make_run_command},
     {"stack", "Print the stacks of all threads in a core file", make_stack_command},
-    {"resolve", "Turn addresses into functions, files and lines", make_resolve_command},
+    {"resolve", "Fill in functions and lines for addresses, reports and logs",
+     make_resolve_command},
     {"leaks", "Run a program, and report the memory that it leaks", make_leaks_command},
     {"doctor", "Say why a program will not start, or why its traces are poor", make_doctor_command},
     {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},

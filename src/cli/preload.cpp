@@ -7,20 +7,13 @@
 #include "arch/architecture.h"
 #include "binary/binary_file.h"
 #include "cli/doctor.h"
+#include "cli/locations.h"
 #include "os/environment.h"
 
 namespace spoor::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path library_folder() {
-  char buffer[os::kMaxPath];
-  const fs::path program(or_fail(os::own_program(buffer)));
-  const fs::path installed =
-      (program.parent_path() / SPOOR_LIBRARIES_FROM_PROGRAM).lexically_normal();
-  return fs::is_directory(installed) ? installed : program.parent_path().parent_path() / "lib";
-}
 
 // "NAME=OURS:THEIRS"
 std::string prepended(const char* name, const std::string& ours) {
@@ -48,16 +41,6 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
   std::transform(strings.begin(), strings.end(), pointers.begin(),
                  std::mem_fn(&std::string::c_str));
   return pointers;
-}
-
-fs::path find_on_path(const std::string& program) {
-  std::string_view folders = os::environment_variable("PATH");
-  while (program.find('/') == std::string::npos && !folders.empty()) {
-    const std::string_view folder = folders.substr(0, folders.find(':'));
-    folders.remove_prefix(std::min(folder.size() + 1, folders.size()));
-    if (os::info_of((fs::path(folder) / program).native())) return fs::path(folder) / program;
-  }
-  return program;
 }
 
 }  // namespace

@@ -49,11 +49,17 @@ bool attempt(Report& report, std::string_view what, uint32_t deadline_ms,
   return false;
 }
 
-// If a reader stalls, a second report would stall too. Only a fault is worth another try.
+// False if printing faulted, which a plainer report may not.
 bool write(const Report& report) {
+  const Destination& destination = installed->settings.destination;
   Arena scratch;
-  const auto stage = [&] { installed->settings.destination.write(report, scratch); };
-  return os::run_guarded(kWriteDeadlineMs, stage) != os::Outcome::kFaulted;
+  const os::Outcome outcome =
+      os::run_guarded(kWriteDeadlineMs, [&] { destination.write(report, scratch); });
+  if (outcome == os::Outcome::kTimedOut) {
+    Arena fresh;
+    os::run_guarded(kWriteDeadlineMs, [&] { destination.write_elsewhere(report, fresh); });
+  }
+  return outcome != os::Outcome::kFaulted;
 }
 
 void report_crash(const os::Fault& fault) {

@@ -7,4 +7,7 @@ namespace spoor::os {
 // The variable's value, or empty. A set-uid program sees none: its caller is not to be trusted.
 std::string_view environment_variable(const char* name);
 
+// For a constructor that runs before the C library's own, which is the one to set the environment.
+void adopt_environment(char** variables);
+
 }  // namespace spoor::os

@@ -37,6 +37,8 @@ class File {
  public:
   // Never blocks, even on a FIFO.
   static Result<File> open(std::string_view path);
+  // Waits for a FIFO's writer, as `cat` does.
+  static Result<File> open_stream(std::string_view path);
   static Result<File> open_to_append(std::string_view path);
   static Result<File> open_to_replace(std::string_view path);
   // Fails if the file exists. Only this user can read it.

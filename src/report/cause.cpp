@@ -59,6 +59,9 @@ class CauseWriter {
     }
     SPOOR_TRY(write_place());
     if (signal_.null_pointer) SPOOR_TRY(write_null_pointer(*signal_.null_pointer));
+    if (signal_.name == "SIGSEGV" && !is_own && !signal_.is_stack_overflow && is_in_allocator()) {
+      out_ << "; the fault is inside the allocator, so the heap is probably corrupt";
+    }
     return out_.text();
   }
 
@@ -176,6 +179,12 @@ class CauseWriter {
          << SPOOR_TRY(shorten_name(arena_, exception.type, kNameWidth));
     if (!exception.message.empty()) out_ << " (\"" << exception.message << "\")";
     return {};
+  }
+
+  bool is_in_allocator() const {
+    constexpr std::string_view kEntries[] = {"malloc", "calloc", "realloc", "_int_free",
+                                             "libc_free"};
+    return std::ranges::any_of(kEntries, [&](std::string_view name) { return library_ran(name); });
   }
 
   // Whether such a function lies between the signal and the program's own code.

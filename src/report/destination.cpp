@@ -49,6 +49,12 @@ void Destination::write(const Report& report, Arena& scratch) const {
   (void)write_to(os::kStandardError, report, scratch);  // There is nowhere left to complain.
 }
 
+void Destination::write_elsewhere(const Report& report, Arena& scratch) const {
+  if (path_length_ == 0) return;
+  complain(Escaped{{path_, path_length_}}, ": cannot write: it takes too long");
+  (void)write_to(os::kStandardError, report, scratch);
+}
+
 Status Destination::write_to(int descriptor, const Report& report, Arena& scratch) const {
   const auto print = [&](TextWriter& out) {
     if (format_ == ReportFormat::kJson) return print_json(out, report);

@@ -22,6 +22,8 @@ class Destination {
 
   // A file that cannot be written is complained of, and the report goes to standard error.
   void write(const Report& report, Arena& scratch) const;
+  // For when write() has stalled: tries standard error, unless that is what stalled.
+  void write_elsewhere(const Report& report, Arena& scratch) const;
 
  private:
   Status write_to(int descriptor, const Report& report, Arena& scratch) const;

@@ -36,6 +36,12 @@ size_t width_of(std::string_view code) {
   return width;
 }
 
+std::string_view first_characters(std::string_view line, size_t count) {
+  const auto continues_character = [](char byte) { return (byte & 0xc0) == 0x80; };
+  while (count > 0 && count < line.size() && continues_character(line[count])) --count;
+  return line.substr(0, count);
+}
+
 }  // namespace
 
 void print_source_lines(TextWriter& out, const TextStyle& style, const Location& location,
@@ -54,9 +60,13 @@ void print_source_lines(TextWriter& out, const TextStyle& style, const Location&
   if (ahead.empty()) return;
 
   const size_t margin = indent + 2 + decimal_width(last);
+  constexpr size_t kFrame = std::string_view(" | ...").size();
+  const size_t room =
+      style.columns > margin + kFrame ? style.columns - margin - kFrame : kMaxLineLength;
   for (uint64_t number = first; number <= last && !text.empty(); ++number) {
-    const std::string_view line = take_line(text).substr(0, kMaxLineLength);
     const bool is_it = number == location.line;
+    const std::string_view whole = take_line(text);
+    const std::string_view line = first_characters(whole, room);
     out << Spaces{indent};
     Inked(out, style, is_it ? ink::kAlarm : ink::kFaint)
         << (is_it ? '>' : ' ') << Spaces{margin - indent - 1 - decimal_width(number)} << number;
@@ -65,6 +75,7 @@ void print_source_lines(TextWriter& out, const TextStyle& style, const Location&
       const Inked inked(out, style, is_it ? ink::kStrong : ink::kPlain);
       print_code(out, line);
     }
+    if (line.size() < whole.size()) Inked(out, style, ink::kFaint) << "...";
     out << '\n';
     if (!is_it || location.column == 0 || location.column > line.size()) continue;
     Inked(out, style, ink::kFaint) << Spaces{margin} << " | ";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "os/file.h"
+#include "os/self.h"
 #include "report/calls.h"
 #include "report/culprit.h"
 #include "report/short_names.h"
@@ -51,6 +53,16 @@ Recursion find_recursion(Frames frames) {
   return {};
 }
 
+// Keeps what fits in the caller's buffer.
+class BufferWriter final : public TextWriter {
+ public:
+  explicit BufferWriter(std::span<char> buffer) { use_buffer(buffer, 0); }
+  std::string_view text() const { return buffered(); }
+
+ private:
+  Status make_room(size_t /*wanted*/) override { return Error::out_of_memory(); }
+};
+
 class StackPrinter {
  public:
   StackPrinter(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report,
@@ -63,6 +75,7 @@ class StackPrinter {
         culprit_(culprit_of(report, stack)) {}
 
   void print() {
+    if (style_.columns != 0) folder_ = os::working_directory(folder_buffer_).value_or({});
     measure();
     for (Frames rest = stack_.frames; !rest.empty();) {
       const Recursion recursion = find_recursion(rest);
@@ -85,6 +98,7 @@ class StackPrinter {
       if (width <= kMaxNameColumn) name_width_ = std::max(name_width_, width);
     }
     number_width_ = kGap + std::max<size_t>(decimal_width(count), 2);
+    if (style_.columns != 0) name_width_ = std::min(name_width_, style_.columns * 2 / 5);
   }
 
   void note(const auto&... parts) {
@@ -139,14 +153,17 @@ class StackPrinter {
     if (frame.is_inlined) Inked(out_, style_, ink::kFaint) << kInlined;
 
     const size_t width = name.size() + (frame.is_inlined ? kInlined.size() : 0);
-    if (width <= name_width_) {
-      out_ << Spaces{name_width_ - width + kGap};
-    } else if (frame.location.line == 0) {
-      out_ << Spaces{kGap};  // A bare frame keeps to one line, where `spoor resolve` finds it.
+    const std::string_view place = place_of(frame);
+    const size_t column = number_width_ + kGap + std::max(width, name_width_) + kGap;
+    const bool fits =
+        style_.columns != 0 ? column + place.size() <= style_.columns : width <= name_width_;
+    // A bare frame keeps to one line, where `spoor resolve` finds it.
+    if (fits || frame.location.line == 0) {
+      out_ << Spaces{std::max(width, name_width_) - width + kGap};
     } else {
-      out_ << '\n' << Spaces{number_width_ + kGap + name_width_ + kGap};
+      out_ << '\n' << Spaces{indent_for(place)};
     }
-    print_place(frame, is_library ? ink::kFaint : ink::kPlace);
+    Inked(out_, style_, is_library ? ink::kFaint : ink::kPlace) << Escaped{place};
     if (frame.is_guessed && !frame.is_inlined) Inked(out_, style_, ink::kNote) << "  (guessed)";
     if (frame.unwound_by == ReportFrame::kTailCall && !frame.is_inlined)
       Inked(out_, style_, ink::kFaint) << "  (tail call)";
@@ -160,24 +177,47 @@ class StackPrinter {
     }
   }
 
-  void print_place(const ReportFrame& frame, std::string_view ink) {
-    const Inked place(out_, style_, ink);
+  // In the column of places, or as near to it as the terminal allows.
+  size_t indent_for(std::string_view place) const {
+    const size_t aligned = number_width_ + kGap + name_width_ + kGap;
+    if (style_.columns == 0 || aligned + place.size() <= style_.columns) return aligned;
+    return number_width_ + 2 * kGap;
+  }
+
+  // Valid until the next call. It is kept out of the arena, since no report can do without it.
+  std::string_view place_of(const ReportFrame& frame) {
+    BufferWriter place(place_buffer_);
     const Location& location = frame.location;
     if (location.line != 0) {
-      place << Escaped{tidy_path(scratch_, location.file).value_or(location.file)} << ':'
+      place << nearby(tidy_path(scratch_, location.file).value_or(location.file)) << ':'
             << location.line;
       if (location.column != 0) place << ':' << location.column;
     } else if (const ReportModule* module = report_.module_of(frame)) {
-      place << Escaped{base_name(module->path)} << '+' << Hex{frame.offset.value};
+      place << base_name(module->path) << '+' << Hex{frame.offset.value};
     } else {
       place << Hex{frame.address.value} << " (in no module)";
     }
+    return place.text();
+  }
+
+  // At a terminal, a file below the working folder goes by its short path.
+  std::string_view nearby(std::string_view path) const {
+    const bool is_below = folder_.size() > 1 && path.starts_with(folder_) &&
+                          path.substr(folder_.size()).starts_with('/');
+    return is_below ? path.substr(folder_.size() + 1) : path;
+  }
+
+  size_t name_limit() const {
+    constexpr size_t kMargins = 20;
+    return style_.columns == 0
+               ? kNameWidth
+               : std::clamp(style_.columns, 2 * kMargins, kNameWidth + kMargins) - kMargins;
   }
 
   std::string_view name_of(const ReportFrame& frame) const {
     if (frame.function.empty()) return kUnnamed;
     const std::string_view name =
-        shorten_name(scratch_, frame.function, kNameWidth).value_or(frame.function);
+        shorten_name(scratch_, frame.function, name_limit()).value_or(frame.function);
     if (frame.location.line != 0 || !frame.symbol_offset) return name;
     return concat(scratch_, name, '+', Hex{*frame.symbol_offset}).value_or(name);
   }
@@ -188,6 +228,9 @@ class StackPrinter {
   const Report& report_;
   const ReportStack& stack_;
   const ReportFrame* culprit_;
+  char place_buffer_[os::kMaxPath];
+  char folder_buffer_[512];
+  std::string_view folder_;
   size_t number_width_ = 0;
   size_t name_width_ = 0;
   uint64_t number_ = 0;

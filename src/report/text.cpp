@@ -66,7 +66,10 @@ class ReportPrinter {
 
   void print_thread_name(const ReportThread& thread) {
     out_ << thread.id;
-    if (!thread.name.empty()) out_ << " \"" << Escaped{thread.name} << '"';
+    // A thread has its program's name, or the start of that, until it is given one.
+    const bool is_unnamed =
+        report_.process && base_name(report_.process->program).starts_with(thread.name);
+    if (!thread.name.empty() && !is_unnamed) out_ << " \"" << Escaped{thread.name} << '"';
   }
 
   void print_crashed_thread(const ReportThread& thread) {
@@ -103,7 +106,7 @@ class ReportPrinter {
 
   void print_group_heading(std::span<const ReportThread> threads,
                            FunctionRef<bool(const ReportThread&)> is_member) {
-    constexpr size_t kMaxListed = 3;
+    constexpr size_t kMaxListed = 4;
     const auto count =
         static_cast<size_t>(std::count_if(threads.begin(), threads.end(), is_member));
     out_ << '\n';
@@ -166,28 +169,13 @@ class ReportPrinter {
       if (!has_frames_in(module)) continue;
       if (listed++ == 0) {
         out_ << '\n';
-        inked(ink::kStrong) << kModulesHeading;
+        inked(ink::kStrong) << "Modules";
         out_ << '\n';
       }
-      print_module(module);
+      print_module(out_, style_, module);
     }
     if (listed == 0 || listed == report_.modules.size()) return;
     inked(ink::kFaint) << "  and " << report_.modules.size() - listed << " more with no frames";
-    out_ << '\n';
-  }
-
-  void print_module(const ReportModule& module) {
-    constexpr size_t kAddressDigits = 12;
-    {
-      const Inked faint = inked(ink::kFaint);
-      out_ << "  " << Hex{module.base.value, kAddressDigits} << "  ";
-      if (module.build_id.empty()) out_ << "no-build-id";
-      out_ << HexBytes{module.build_id};
-    }
-    out_ << "  " << Escaped{module.path} << '\n';
-    if (module.hint.empty()) return;
-    inked(ink::kNote) << Spaces{kAddressDigits + 6} << Escaped{base_name(module.path)} << ": "
-                      << Escaped{module.hint};
     out_ << '\n';
   }
 
@@ -206,6 +194,18 @@ class ReportPrinter {
 };
 
 }  // namespace
+
+void print_module(TextWriter& out, const TextStyle& style, const ReportModule& module) {
+  constexpr size_t kAddressDigits = 12;
+  Inked(out, style, ink::kFaint) << "  " << Hex{module.base.value, kAddressDigits} << "  "
+                                 << (module.build_id.empty() ? "no-build-id" : "")
+                                 << HexBytes{module.build_id};
+  out << "  " << Escaped{module.path} << '\n';
+  if (module.hint.empty()) return;
+  Inked(out, style, ink::kNote) << "    " << Escaped{base_name(module.path)} << ": "
+                                << Escaped{module.hint};
+  out << '\n';
+}
 
 void print_text(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report) {
   ReportPrinter(out, scratch, style, report).print();

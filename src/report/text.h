@@ -7,10 +7,10 @@
 
 namespace spoor {
 
-// The heading of the table that lets `spoor resolve` finish a report with bare frames.
-constexpr std::string_view kModulesHeading = "Modules";
-
 // With too little memory in `scratch` the text is less tidy, but whole.
 void print_text(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report);
+
+// A row of the table that lets `spoor resolve` finish bare frames later, and the module's hint.
+void print_module(TextWriter& out, const TextStyle& style, const ReportModule& module);
 
 }  // namespace spoor

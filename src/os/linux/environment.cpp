@@ -1,5 +1,7 @@
 #include "os/environment.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 namespace spoor::os {
@@ -7,6 +9,10 @@ namespace spoor::os {
 std::string_view environment_variable(const char* name) {
   const char* value = secure_getenv(name);
   return value != nullptr ? value : "";
+}
+
+void adopt_environment(char** variables) {
+  if (environ == nullptr) environ = variables;
 }
 
 }  // namespace spoor::os

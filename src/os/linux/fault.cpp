@@ -29,6 +29,8 @@ namespace spoor::os {
 namespace {
 
 constexpr int kDeadlineSignal = SIGABRT;
+// Writing to a closed pipe or a full file must not change how the program ends.
+constexpr int kSignalsOfWriting[] = {SIGPIPE, SIGXFSZ};
 
 struct EarlierHandler {
   struct sigaction action {};
@@ -76,10 +78,8 @@ void end_election() {
   reporting_thread = 0;
 }
 
-// Writing to a closed pipe or a full file must not change how the program ends.
-void discard_signals_of_writing() {
-  constexpr int kOfWriting[] = {SIGPIPE, SIGXFSZ};
-  const sigset_t signals = signal_set(kOfWriting);
+void discard_pending(std::span<const int> numbers) {
+  const sigset_t signals = signal_set(numbers);
   const timespec no_wait{};
   while (sigtimedwait(&signals, nullptr, &no_wait) > 0) {
   }
@@ -96,11 +96,12 @@ void report_and_stay_elected(const siginfo_t& info, const ucontext_t& context) {
     for (size_t index = 0; index < std::size(current); ++index) {
       sigaction(kCrashSignals[index], &our_action, &current[index]);
     }
+    discard_pending(kCrashSignals);  // An earlier handler may have raised one.
     report_fault(decode_fault(info, context));
     for (size_t index = 0; index < std::size(current); ++index) {
       sigaction(kCrashSignals[index], &current[index], nullptr);
     }
-    discard_signals_of_writing();
+    discard_pending(kSignalsOfWriting);
     pthread_setcancelstate(cancel_state, nullptr);
   });
   reported_context = address_of(&context);
@@ -112,13 +113,21 @@ bool is_within_reported_fault(const ucontext_t& context) {
   return address_of(&context) < outer && outer - address_of(&context) < 64 * kKiB;
 }
 
+// The first process of a container is immune to a signal that is merely sent, even by itself.
+void go_on_as_first_process(const siginfo_t& info) {
+  if (info.si_code > 0) _exit(128 + info.si_signo);  // A trap would have killed it.
+  if (info.si_signo == SIGABRT && info.si_pid == 1) {
+    // abort() will go on to fault on purpose, which is no second crash.
+    for (const int signal : kCrashSignals) restore_default_action(signal);
+  }
+  end_election();
+}
+
 // Arranges for the signal to be fatal once the handler has returned, with the original registers.
 void die_on_return(siginfo_t& info, ucontext_t& context) {
   const int signal = info.si_signo;
+  if (getpid() == 1 && !will_repeat(info)) return go_on_as_first_process(info);
   restore_default_action(signal);
-  // The first process of a container is immune to a signal that is merely sent.
-  if (getpid() == 1 && !will_repeat(info)) return end_election();
-
   for (int other = 1; other < NSIG; ++other) sigaddset(&context.uc_sigmask, other);
   sigdelset(&context.uc_sigmask, signal);
   if (will_repeat(info)) {
@@ -274,9 +283,7 @@ Outcome run_guarded(uint32_t milliseconds, FunctionRef<void()> work) {
     active_guard = nullptr;
   }
   cancel_alarm(alarm);
-  const timespec no_wait{};
-  while (sigtimedwait(&crashes, nullptr, &no_wait) > 0) {  // The alarm may have rung just now.
-  }
+  discard_pending(kCrashSignals);  // The alarm may have rung just now.
   return static_cast<Outcome>(outcome);
 }
 

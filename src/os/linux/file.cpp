@@ -70,6 +70,8 @@ bool worth_retrying(int descriptor, short event) {
 
 Result<File> File::open(std::string_view path) { return open_with(path, O_RDONLY | O_NONBLOCK); }
 
+Result<File> File::open_stream(std::string_view path) { return open_with(path, O_RDONLY); }
+
 Result<File> File::open_to_append(std::string_view path) {
   return open_with(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
 }

@@ -75,6 +75,7 @@ class Witness {
  private:
   [[noreturn]] static void serve(int channel) {
     prctl(PR_SET_NAME, "(witness)");  // Whoever signals `spoor` by name does not mean this.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     close_all_but(channel);
     for (char message = 0; read(channel, &message, 1) == 1;) {
       message = take_if_pending(message) ? 1 : 0;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/bytes.h"
+#include "os/address_space.h"
 #include "os/signal_names.h"
 
 namespace spoor::os {
@@ -115,6 +116,12 @@ Trap trap_of(const ucontext_t& /*context*/) { return {}; }
 
 #endif
 
+// A large frame may be filled far above a stack pointer that has itself left the stack.
+bool is_in_frame_past_the_end(uintptr_t address, uintptr_t sp) {
+  constexpr uintptr_t kLargestFrame = 1024 * kMiB;
+  return sp > 64 * kKiB && address >= sp && address - sp < kLargestFrame && !is_readable(sp);
+}
+
 }  // namespace
 
 // A call or a push faults just below the stack pointer, and a new frame is filled from just above.
@@ -149,7 +156,8 @@ Fault decode_fault(const siginfo_t& info, const ucontext_t& context) {
   const Trap trap = trap_of(context);
   fault.access = address == trap.pc ? Access::kExecute : trap.access;
   fault.is_stack_overflow =
-      fault.access != Access::kExecute && is_at_end_of_stack(address, trap.sp);
+      fault.access != Access::kExecute &&
+      (is_at_end_of_stack(address, trap.sp) || is_in_frame_past_the_end(address, trap.sp));
   return fault;
 }
 

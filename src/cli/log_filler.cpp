@@ -1,0 +1,206 @@
+#include "cli/log_filler.h"
+
+#include "report/calls.h"
+#include "report/json.h"
+#include "report/naming.h"
+#include "report/short_names.h"
+#include "report/stack_text.h"
+
+namespace spoor::cli {
+namespace {
+
+constexpr std::string_view kRubyFrames = "-- C level backtrace information";
+constexpr std::string_view kRubyStart = "[BUG] ";
+constexpr size_t kMaxHeldLines = 200'000;
+constexpr size_t kNameWidth = 200;
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool begins_own_report(std::string_view text) {
+  return contains(text, "Crash: ") || contains(text, "Leaks: ");
+}
+
+bool is_news(const LogFrame& known, const ReportFrame& call) {
+  return call.location.line != 0 || (!call.function.empty() && call.function != known.symbol);
+}
+
+// Our own text gives a frame's number once, however many calls share it.
+std::string without_number(std::string_view head) {
+  std::string blanked(head);
+  const size_t end = blanked.find_last_not_of(' ') + 1;
+  const size_t start = blanked.find_last_not_of("0123456789", end - 1) + 1;
+  return blanked.replace(start, end - start, end - start, ' ');
+}
+
+void print_location(TextWriter& out, Arena& scratch, const Location& location) {
+  out << Escaped{or_fail(tidy_path(scratch, location.file))} << ':' << location.line;
+  if (location.column != 0) out << ':' << location.column;
+}
+
+}  // namespace
+
+void LogFiller::add(std::string_view text, std::string_view ending) {
+  // A report that was cut short must not borrow the next one's map.
+  const bool is_another = (awaited_ == Awaited::kMemoryMap &&
+                           (contains(text, kRubyFrames) || contains(text, kRubyStart))) ||
+                          (awaited_ == Awaited::kModuleTable && begins_own_report(text));
+  if (is_another || lines_.size() > kMaxHeldLines) finish();
+
+  Line& line = lines_.emplace_back(Line{.text = std::string(text), .ending = ending});
+  line.frame = parse_frame(line.text);
+  line.follows_signal = std::exchange(follows_signal_mark_, contains(text, kInterruptedMark));
+  // The line before the mark is the trampoline.
+  if (follows_signal_mark_ && lines_.size() > 1) lines_[lines_.size() - 2].follows_signal = true;
+
+  if (awaited_ == Awaited::kMemoryMap) return take_map_line(line);
+  if (awaited_ == Awaited::kModuleTable) return take_table_line(line);
+  if (contains(text, kRubyFrames)) return hold(Awaited::kMemoryMap);
+  if (begins_own_report(text)) is_in_own_report_ = true;
+  if (!line.frame) return;
+  if (line.frame->syntax != LogFrame::Syntax::kOwn) {
+    line.placed = placer_.place(*line.frame);
+  } else if (std::exchange(is_in_own_report_, false) ||
+             text.substr(line.frame->name_column).starts_with("??")) {
+    hold(Awaited::kModuleTable);  // A bare trace has a table only if a frame has no name.
+  }
+}
+
+void LogFiller::hold(Awaited awaited) {
+  awaited_ = awaited;
+  first_held_ = lines_.size() - 1;
+}
+
+// The map is in order of address, and the stack comes after every library.
+void LogFiller::take_map_line(const Line& line) {
+  const std::optional<LogMapping> mapping = parse_mapping(line.text);
+  if (!mapping) return;
+  mappings_.push_back(*mapping);
+  if (mapping->path == "[stack]" || mapping->path == "[vsyscall]") release();
+}
+
+void LogFiller::take_table_line(const Line& line) {
+  const std::optional<LogModule> module = line.frame ? std::nullopt : parse_module(line.text);
+  if (!module) return;
+  modules_.push_back(*module);
+  const auto is_listed = [&](const Line& held) {
+    return !held.frame || held.frame->syntax != LogFrame::Syntax::kOwn ||
+           LogPlacer::listed_for(*held.frame, modules_) != nullptr;
+  };
+  if (std::all_of(lines_.begin() + static_cast<ptrdiff_t>(first_held_), lines_.end(), is_listed))
+    release();
+}
+
+void LogFiller::release() {
+  std::vector<const LogFrame*> frames;
+  for (size_t index = first_held_; index < lines_.size(); ++index) {
+    if (lines_[index].frame) frames.push_back(&*lines_[index].frame);
+  }
+  for (size_t index = first_held_; index < lines_.size(); ++index) {
+    Line& line = lines_[index];
+    if (!line.frame) continue;
+    if (line.frame->syntax == LogFrame::Syntax::kOwn) {
+      line.placed = placer_.place_by_table(*line.frame, modules_);
+      if (line.placed && line.follows_signal) line.placed->is_return_address = false;
+    } else if (line.frame->syntax == LogFrame::Syntax::kBacktrace &&
+               awaited_ == Awaited::kMemoryMap) {
+      line.placed = placer_.place_by_map(*line.frame, mappings_, frames);
+    } else {
+      line.placed = placer_.place(*line.frame);
+    }
+  }
+  awaited_ = Awaited::kNothing;
+  mappings_.clear();
+  modules_.clear();
+}
+
+void LogFiller::flush() {
+  write(awaited_ == Awaited::kNothing ? lines_.size() : std::exchange(first_held_, 0));
+}
+
+void LogFiller::finish() {
+  if (awaited_ != Awaited::kNothing) release();
+  flush();
+}
+
+void LogFiller::write(size_t count) {
+  std::vector<ReportFrame> frames;
+  for (size_t index = 0; index < count; ++index) {
+    Line& line = lines_[index];
+    if (line.placed && placer_.is_another_build(line.placed->module)) line.placed.reset();
+    const bool was_interrupted = follows_trampoline_;
+    if (line.frame) follows_trampoline_ = line.placed && line.placed->is_trampoline;
+    if (!line.placed) continue;
+    frames.push_back({.module = line.placed->module,
+                      .offset = line.placed->offset,
+                      .is_return_address = line.placed->is_return_address && !was_interrupted});
+  }
+
+  Arena scratch;
+  ReportThread all{.stack = {frames}};
+  const Report named =
+      or_fail(name_frames(scratch, {.threads = {&all, 1}, .modules = placer_.modules()},
+                          [&](size_t module) { return placer_.symbolizer_of(module); }));
+  for (const ReportModule& module : named.modules) {
+    if (!module.hint.empty()) session_.warnings().add(module.path, ": ", module.hint);
+  }
+
+  CallsByAddress next(named.threads.front().stack.frames);
+  for (; count > 0; --count, lines_.pop_front()) {
+    const Line& line = lines_.front();
+    const auto calls = line.placed ? *next : std::span<const ReportFrame>();
+    if (line.placed) ++next;
+    json_ ? print_json(line, calls) : print(line, calls, scratch);
+  }
+}
+
+// The line is kept, and repeated for each inlined call, so that every line has its logger's prefix.
+void LogFiller::print(const Line& line, std::span<const ReportFrame> calls, Arena& scratch) {
+  TextWriter& out = session_.out();
+  const std::string_view text = line.text;
+  if (calls.empty() || !is_news(*line.frame, calls.front())) {
+    out << text << line.ending;
+    return;
+  }
+  const LogFrame& frame = *line.frame;
+  for (const ReportFrame& call : calls) {
+    const bool has_line = call.location.line != 0;
+    StringWriter name(scratch);
+    name << Escaped{
+        call.function.empty() ? "??" : or_fail(shorten_name(scratch, call.function, kNameWidth))};
+    if (!has_line && call.symbol_offset) name << '+' << Hex{*call.symbol_offset};
+    if (call.is_inlined) name << " (inlined)";
+
+    if (frame.syntax == LogFrame::Syntax::kOwn) {
+      const size_t column = std::max(frame.place_column - frame.name_column, name.size() + 2);
+      const std::string_view head = text.substr(0, frame.name_column);
+      out << (&call == calls.data() ? std::string(head) : without_number(head))
+          << or_fail(name.text()) << Spaces{column - name.size()};
+      if (!has_line) out << text.substr(frame.place_column);
+    } else {
+      out << text << (text.ends_with(' ') ? "in " : " in ") << or_fail(name.text())
+          << (has_line ? " at " : "");
+    }
+    if (has_line) print_location(out, scratch, call.location);
+    if (has_line && text.ends_with("(guessed)")) out << "  (guessed)";
+    out << (call.is_inlined && line.ending.empty() ? "\n" : line.ending);
+  }
+}
+
+void LogFiller::print_json(const Line& line, std::span<const ReportFrame> calls) {
+  JsonWriter json(session_.out());
+  json.begin_object().field("text", line.text);
+  if (!calls.empty()) {
+    json.field("offset", Hex{calls.front().offset.value}).key("frames").begin_array();
+    for (const ReportFrame& call : calls) {
+      write_source_fields(json.begin_object(), call);
+      json.end_object();
+    }
+    json.end_array();
+  }
+  json.end_object();
+  session_.out() << '\n';
+}
+
+}  // namespace spoor::cli

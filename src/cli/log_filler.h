@@ -1,0 +1,61 @@
+// Fills in the bare frames of a log, and passes every other line through.
+//
+// Lines are gathered and resolved together at each flush(). Some frames cannot be placed until a
+// later line has come: Ruby's need the memory map at the end of its report, and our own need the
+// table of modules. From such a frame on, lines are held back until it has.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "cli/log_placer.h"
+#include "report/report.h"
+
+namespace spoor::cli {
+
+class LogFiller {
+ public:
+  LogFiller(Session& session, ModuleShelf& shelf, std::vector<GivenBase> bases, bool json)
+      : session_(session), placer_(session, shelf, std::move(bases)), json_(json) {}
+
+  // `ending` is what followed the line: "\n", "\r\n" or nothing.
+  void add(std::string_view text, std::string_view ending);
+  // Writes the lines that wait for nothing.
+  void flush();
+  // Writes all lines, since what they wait for will not come.
+  void finish();
+
+ private:
+  enum class Awaited : uint8_t { kNothing, kMemoryMap, kModuleTable };
+
+  struct Line {
+    std::string text;
+    std::string_view ending;
+    std::optional<LogFrame> frame;
+    std::optional<PlacedFrame> placed;
+    bool follows_signal = false;
+  };
+
+  void hold(Awaited awaited);
+  void take_map_line(const Line& line);
+  void take_table_line(const Line& line);
+  void release();
+  void write(size_t count);
+  void print(const Line& line, std::span<const ReportFrame> calls, Arena& scratch);
+  void print_json(const Line& line, std::span<const ReportFrame> calls);
+
+  Session& session_;
+  LogPlacer placer_;
+  const bool json_;
+  std::deque<Line> lines_;  // Frames point into them, so they must not move.
+  Awaited awaited_ = Awaited::kNothing;
+  size_t first_held_ = 0;
+  std::vector<LogMapping> mappings_;
+  std::vector<LogModule> modules_;
+  bool is_in_own_report_ = false;
+  bool follows_trampoline_ = false;
+  bool follows_signal_mark_ = false;
+};
+
+}  // namespace spoor::cli

@@ -1,0 +1,205 @@
+#include "cli/log_placer.h"
+
+#include <algorithm>
+
+#include "cli/hex.h"
+#include "support/path.h"
+#include "unwind/signal_frame.h"
+
+namespace spoor::cli {
+namespace {
+
+constexpr uint64_t kPageSize = 4096;
+
+// A file's own contents, at its own addresses.
+class FileMemory final : public Memory {
+ public:
+  FileMemory(const Architecture& architecture, const ObjectFile& object)
+      : Memory(architecture), object_(object) {}
+
+  bool read(uint64_t address, std::span<uint8_t> output) override {
+    const Bytes bytes = object_.bytes_at(address);
+    if (bytes.size() < output.size()) return false;
+    std::copy_n(bytes.begin(), output.size(), output.begin());
+    return true;
+  }
+
+ private:
+  const ObjectFile& object_;
+};
+
+bool is_trampoline(const ObjectFile& object, FileAddress address) {
+  const Architecture* architecture = Architecture::of(object.machine);
+  if (architecture == nullptr) return false;
+  FileMemory memory(*architecture, object);
+  return signal_frame_rule(memory, address.value).has_value();
+}
+
+bool has_code_at(const ObjectFile& object, uint64_t address) {
+  const Section* section = object.section_at(address);
+  return object.sections.empty() || (section != nullptr && section->is_code);
+}
+
+// Ruby also maps whole files to read their symbols, but shares those mappings.
+const LogMapping* first_mapping_of_file_at(std::span<const LogMapping> map, uint64_t address) {
+  auto at =
+      std::ranges::find_if(map, [&](const auto& each) { return each.range.contains(address); });
+  if (at == map.end()) return nullptr;
+  while (at != map.begin() && at[-1].path == at->path && at[-1].is_private) --at;
+  return &*at;
+}
+
+}  // namespace
+
+GivenBase GivenBase::parse(const std::string& text) {
+  const size_t start = text.rfind('=') + 1;
+  const std::optional<uint64_t> address = parse_hex(std::string_view(text).substr(start));
+  if (!address) {
+    throw Failure("--base: `" + text + "` is not ADDRESS or MODULE=ADDRESS, in hex", kUsageError);
+  }
+  return {std::string(base_name(text.substr(0, start == 0 ? 0 : start - 1))), *address};
+}
+
+std::optional<PlacedFrame> LogPlacer::place(const LogFrame& frame) {
+  if (frame.syntax == LogFrame::Syntax::kSanitizer) {
+    const std::optional<uint32_t> module = module_at(frame.module, frame.build_id);
+    if (!module) return std::nullopt;
+    // The sanitizers have stepped back into the call already.
+    return PlacedFrame{*module, {*frame.offset}, /*is_return_address=*/false};
+  }
+
+  // Any line might end in a number in brackets. It takes a file to make it a frame.
+  const std::string_view path = path_ending(frame.module);
+  const bool is_surely_frame = frame.offset || path.starts_with('/') || path.starts_with("./");
+  if (path.empty() || (!is_surely_frame && !shelf_.open(path, {}))) return std::nullopt;
+  const std::optional<uint32_t> module = module_at(path, {});
+  if (!module) return std::nullopt;
+  if (!frame.symbol.empty()) {
+    const std::optional<FileAddress> offset = check_symbol(frame, *module);
+    return offset ? in_backtrace(*module, *offset) : std::nullopt;
+  }
+  if (frame.offset) return in_backtrace(*module, {*frame.offset});
+  const LogFrame* const alone[] = {&frame};
+  return place_by_map(frame, {}, alone);
+}
+
+std::optional<PlacedFrame> LogPlacer::place_by_map(const LogFrame& frame,
+                                                   std::span<const LogMapping> map,
+                                                   std::span<const LogFrame* const> frames) {
+  const LogMapping* mapping = first_mapping_of_file_at(map, frame.address);
+  if (mapping != nullptr && !mapping->path.starts_with('/')) return std::nullopt;
+  const std::string_view path = mapping != nullptr ? mapping->path : path_ending(frame.module);
+  const std::optional<uint32_t> module = path.empty() ? std::nullopt : module_at(path, {});
+  if (!module) return std::nullopt;
+
+  const uint64_t own_base = object_of(*module).image_base;
+  std::optional<uint64_t> base =
+      mapping != nullptr ? mapping->range.begin : given_base(path, frames);
+  if (!base && own_base != 0) base = own_base;  // It is not relocatable.
+  if (!base) {
+    session_.warnings().add(path,
+                            ": its frames stay as they are, since no memory map says where it",
+                            " was loaded; give that with --base ", base_name(path), "=ADDRESS");
+    return std::nullopt;
+  }
+  const FileAddress offset{frame.address - *base + own_base};
+  if (!frame.symbol.empty()) check_symbol(frame, *module);
+  return in_backtrace(*module, offset);
+}
+
+std::optional<PlacedFrame> LogPlacer::place_by_table(const LogFrame& frame,
+                                                     std::span<const LogModule> table) {
+  const LogModule* listed = listed_for(frame, table);
+  if (listed == nullptr) {
+    session_.warnings().add(frame.module, ": its frames stay as they are, since the report's table",
+                            " of modules does not say which build it is");
+    return std::nullopt;
+  }
+  const std::optional<uint32_t> module = module_at(listed->path, listed->build_id);
+  if (!module) return std::nullopt;
+  return PlacedFrame{*module, {*frame.offset}, frame.number != 0};
+}
+
+const LogModule* LogPlacer::listed_for(const LogFrame& frame, std::span<const LogModule> table) {
+  const auto found = std::ranges::find_if(table, [&](const LogModule& module) {
+    return module.path == frame.module || base_name(module.path) == frame.module;
+  });
+  return found != table.end() ? &*found : nullptr;
+}
+
+bool LogPlacer::is_another_build(uint32_t module) {
+  if (files_[module].agreement >= 0) return false;
+  session_.warnings().add(symbolizer_of(module)->binary().file().path(),
+                          ": not used: its symbols are not where the log has them, so it is",
+                          " another build");
+  return true;
+}
+
+std::optional<uint32_t> LogPlacer::module_at(std::string_view path, Bytes build_id) {
+  const Result<Symbolizer*> symbolizer = shelf_.open(path, build_id);
+  if (!symbolizer) {
+    session_.warnings().add(path, ": ", symbolizer.error(), "; --debug-dir can say where it is");
+    return std::nullopt;
+  }
+  const auto known = std::ranges::find(files_, *symbolizer, &File::symbolizer);
+  const auto index = static_cast<uint32_t>(known - files_.begin());
+  if (known == files_.end()) {
+    files_.push_back({*symbolizer});
+    modules_.push_back({.path = (*symbolizer)->binary().file().path()});
+  }
+  return index;
+}
+
+// A path may hold blanks, and a prefix may end without one. The file system decides.
+std::string_view LogPlacer::path_ending(std::string_view text) {
+  const std::string_view word = text.substr(text.find_last_of(" \t") + 1);
+  const auto exists = [&](std::string_view path) {
+    return static_cast<bool>(
+        os::info_of(std::string(session_.finder().options().sysroot).append(path)));
+  };
+  if (exists(word)) return word;
+  constexpr size_t kMaxPrefixedPath = 300;
+  for (size_t at = text.size() - std::min(text.size(), kMaxPrefixedPath); at < text.size(); ++at) {
+    const bool can_start =
+        at == 0 || std::string_view(" \t:]|>\"'").find(text[at - 1]) != std::string_view::npos;
+    if (can_start && exists(text.substr(at))) return text.substr(at);
+  }
+  return word;
+}
+
+std::optional<uint64_t> LogPlacer::given_base(std::string_view path,
+                                              std::span<const LogFrame* const> frames) {
+  for (const GivenBase& base : bases_) {
+    if (!base.module.empty() && base_name(path).starts_with(base.module)) return base.address;
+  }
+  // An address alone is the base of the module whose frame comes first after it.
+  for (const GivenBase& base : bases_) {
+    const LogFrame* nearest = *std::ranges::min_element(
+        frames, {}, [&](const LogFrame* frame) { return frame->address - base.address; });
+    if (base.module.empty() && path_ending(nearest->module) == path) return base.address;
+  }
+  return std::nullopt;
+}
+
+// A file is loaded at a whole page, so the low bits of an address survive.
+std::optional<FileAddress> LogPlacer::check_symbol(const LogFrame& frame, uint32_t module) {
+  const std::optional<FileAddress> start =
+      or_fail(symbolizer_of(module)->find_symbol(frame.symbol));
+  const FileAddress offset{start.value_or(FileAddress()).value + frame.offset.value_or(0)};
+  const bool agrees = start && (frame.address - offset.value) % kPageSize == 0;
+  files_[module].agreement += agrees ? 1 : -1;
+  return agrees ? std::optional(offset) : std::nullopt;
+}
+
+std::optional<PlacedFrame> LogPlacer::in_backtrace(uint32_t module, FileAddress offset) {
+  const ObjectFile& object = object_of(module);
+  if (!has_code_at(object, offset.value - 1) && !has_code_at(object, offset.value)) {
+    session_.warnings().add(modules_[module].path, ": it has no code at ", Hex{offset.value},
+                            "; is it another build, or is its base wrong?");
+    return std::nullopt;
+  }
+  const bool is_exact = is_trampoline(object, offset);
+  return PlacedFrame{module, offset, !is_exact, is_exact};
+}
+
+}  // namespace spoor::cli

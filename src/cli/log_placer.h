@@ -1,0 +1,72 @@
+// From a frame as a log writes it to an address in a file. Whatever stands in the way becomes one
+// of the session's warnings.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/log_syntax.h"
+#include "cli/module_shelf.h"
+#include "report/report.h"
+
+namespace spoor::cli {
+
+// --base [MODULE=]ADDRESS: where the first byte of a file was loaded.
+struct GivenBase {
+  static GivenBase parse(const std::string& text);
+
+  std::string module;  // The start of its file name. Empty: whichever was loaded there.
+  uint64_t address = 0;
+};
+
+struct PlacedFrame {
+  uint32_t module = 0;
+  FileAddress offset;
+  bool is_return_address = true;
+  bool is_trampoline = false;  // A signal handler returns here, so the next frame is exact.
+};
+
+class LogPlacer {
+ public:
+  LogPlacer(Session& session, ModuleShelf& shelf, std::vector<GivenBase> bases)
+      : session_(session), shelf_(shelf), bases_(std::move(bases)) {}
+
+  // By what the frame itself says.
+  std::optional<PlacedFrame> place(const LogFrame& frame);
+  // By a memory map, or else by the given bases. `frames` are all of the report's.
+  std::optional<PlacedFrame> place_by_map(const LogFrame& frame, std::span<const LogMapping> map,
+                                          std::span<const LogFrame* const> frames);
+  std::optional<PlacedFrame> place_by_table(const LogFrame& frame,
+                                            std::span<const LogModule> table);
+  static const LogModule* listed_for(const LogFrame& frame, std::span<const LogModule> table);
+
+  // Most logs have no build ids, but their symbols can still give away that a file was rebuilt.
+  bool is_another_build(uint32_t module);
+
+  std::span<ReportModule> modules() { return modules_; }
+  Symbolizer* symbolizer_of(size_t module) const { return files_[module].symbolizer; }
+
+ private:
+  struct File {
+    Symbolizer* symbolizer;
+    int agreement = 0;  // The symbols that are where the log says, less those that are not.
+  };
+
+  std::optional<uint32_t> module_at(std::string_view path, Bytes build_id);
+  std::string_view path_ending(std::string_view text);
+  std::optional<uint64_t> given_base(std::string_view path,
+                                     std::span<const LogFrame* const> frames);
+  std::optional<FileAddress> check_symbol(const LogFrame& frame, uint32_t module);
+  std::optional<PlacedFrame> in_backtrace(uint32_t module, FileAddress offset);
+  const ObjectFile& object_of(uint32_t module) const {
+    return symbolizer_of(module)->binary().object();
+  }
+
+  Session& session_;
+  ModuleShelf& shelf_;
+  const std::vector<GivenBase> bases_;
+  std::vector<ReportModule> modules_;
+  std::vector<File> files_;
+};
+
+}  // namespace spoor::cli
