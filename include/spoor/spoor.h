@@ -58,6 +58,9 @@ typedef struct spoor_crash_options {
   /* How long naming the frames may take before the report is written without names. The default is
    * ten seconds. */
   uint32_t deadline_ms;
+  /* Not zero to show each function's arguments, which may hold private data. By default they are
+   * shown only if the variable SPOOR_ARGUMENTS is 1. */
+  size_t show_arguments;
 } spoor_crash_options;
 
 /* From now on a crash is reported, and then takes its course. `options` may be NULL. Another call

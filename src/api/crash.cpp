@@ -7,7 +7,7 @@ spoor_status spoor_install_crash_handler(const spoor_crash_options* options) {
   const std::optional<spoor_crash_options> given = spoor::api::read_options(options);
   if (!given || !spoor::api::is_valid(given->format)) return SPOOR_INVALID_ARGUMENT;
 
-  spoor::CrashOptions chosen;
+  spoor::CrashOptions chosen{.shows_arguments = given->show_arguments != 0};
   if (given->output != nullptr) chosen.path = given->output;
   if (given->deadline_ms != 0) chosen.deadline_ms = given->deadline_ms;
   if (given->format != SPOOR_FORMAT_DEFAULT) {

@@ -35,6 +35,11 @@ add_executable(spoor_command
   session.cpp
   stack.cpp
   thread_pool.cpp
+  trace/address_space.cpp
+  trace/break_finder.cpp
+  trace/live_process.cpp
+  trace/traced_report.cpp
+  trace/tracer.cpp
   typed_address.cpp
 )
 set_target_properties(spoor_command PROPERTIES OUTPUT_NAME spoor)

@@ -19,7 +19,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool begins_own_report(std::string_view text) {
-  return contains(text, "Crash: ") || contains(text, "Leaks: ");
+  return contains(text, "Crash: ") || contains(text, "Leaks: ") || contains(text, "Breakpoint: ");
 }
 
 bool is_news(const LogFrame& known, const ReportFrame& call) {

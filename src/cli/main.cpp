@@ -21,7 +21,7 @@ struct Entry {
 
 constexpr Entry kCommands[] = {
     {"run", "Run a program, and report if it crashes", make_run_command},
-    {"stack", "Print the stacks of all threads in a core file", make_stack_command},
+    {"stack", "Print the stacks of all threads in a process or a core file", make_stack_command},
     {"resolve", "Fill in functions and lines for addresses, reports and logs",
      make_resolve_command},
     {"leaks", "Run a program, and report the memory that it leaks", make_leaks_command},

@@ -53,7 +53,8 @@ void PreloadedRun::declare(Arguments& arguments) {
   arguments.command_line("PROGRAM", words, "The program and its arguments");
 }
 
-os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string> settings) const {
+os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string> settings,
+                             os::Overseer* overseer) const {
   for (const std::string& setting : settings_to_preload(library)) settings.push_back(setting);
   if (json) settings.emplace_back("SPOOR_FORMAT=json");
   if (!output.empty()) {
@@ -69,7 +70,7 @@ os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string
 
   std::vector<const char*> arguments = pointers_to(words);
   arguments.push_back(nullptr);
-  const Result<os::Ending> ending = os::launch(arguments.data(), pointers_to(settings));
+  const Result<os::Ending> ending = os::launch(arguments.data(), pointers_to(settings), overseer);
   explain_failed_start(words.front(), ending ? std::optional(ending->status) : std::nullopt);
   return or_fail(ending, words.front());
 }
@@ -85,11 +86,11 @@ std::string PreloadedRun::why_not_preloaded() const {
   constexpr uint32_t kInterpreterSegment = 3;
   const auto names_loader = [](const Segment& each) { return each.type == kInterpreterSegment; };
   const bool is_loader = path.filename().string().starts_with("ld-");
-  if (!is_loader && std::none_of(object.segments.begin(), object.segments.end(), names_loader)) {
-    return "is linked statically";
-  }
   const fs::perms privileges = fs::perms::set_uid | fs::perms::set_gid;
-  return (fs::status(path).permissions() & privileges) != fs::perms::none ? "is set-uid" : "";
+  if ((fs::status(path).permissions() & privileges) != fs::perms::none) return "is set-uid";
+  const bool is_static =
+      !is_loader && std::none_of(object.segments.begin(), object.segments.end(), names_loader);
+  return is_static ? std::string(kStatic) : "";
 }
 
 }  // namespace spoor::cli

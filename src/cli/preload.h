@@ -14,10 +14,12 @@ struct PreloadedRun {
   void declare(Arguments& arguments);
 
   // `library` is a file name, such as "libspoor-crash.so". End with os::imitate() of the result.
-  os::Ending run(const std::string& library, std::vector<std::string> settings = {}) const;
+  os::Ending run(const std::string& library, std::vector<std::string> settings = {},
+                 os::Overseer* overseer = nullptr) const;
 
-  // Why the loader would have ignored the library, such as "is linked statically". Or empty.
+  // Why the loader would ignore the library, such as kStatic. Or empty.
   std::string why_not_preloaded() const;
+  static constexpr std::string_view kStatic = "is linked statically";
 
   bool json = false;
   std::string output;

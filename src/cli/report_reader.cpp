@@ -227,6 +227,7 @@ Report read_report(Members& json) {
                       .process = json.object("process", read_process),
                       .time = json.number("time"),
                       .signal = json.object("signal", read_signal),
+                      .original_fault = json.object("original_fault", read_signal),
                       .abort_message = json.text("abort_message"),
                       .exception = json.object("exception", read_exception),
                       .cause = json.text("cause"),

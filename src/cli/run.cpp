@@ -2,29 +2,64 @@
 #include "cli/commands.h"
 #include "cli/preload.h"
 #include "cli/session.h"
+#include "cli/trace/tracer.h"
+#include "os/environment.h"
 
 namespace spoor::cli {
 namespace {
 
 class Run final : public Command {
   void declare(Arguments& arguments) override {
+    arguments.option("-b,--break", "PLACE", breakpoints_,
+                     "Report the stack each time a function or FILE:LINE is reached");
+    arguments.option("--hits", "N", hits_, "Stop reporting breakpoints after N hits");
     program_.declare(arguments);
     arguments.examples(
         "  spoor run -- ./server --port 8080\n"
-        "  spoor run --json --output crashes.json -- make test");
+        "  spoor run --json --output crashes.json -- make test\n"
+        "  spoor run --break Session::close --hits 3 -- ./server");
   }
 
   int run() override {
-    const os::Ending ending = program_.run("libspoor-crash.so");
-    const std::string obstacle = ending.is_crash ? program_.why_not_preloaded() : "";
-    if (!obstacle.empty()) {
+    if (hits_ != UINT64_MAX && (breakpoints_.empty() || hits_ == 0)) {
+      throw Failure("--hits takes a number from 1 up, and needs --break", kUsageError);
+    }
+    if (!breakpoints_.empty() && os::trap_instruction().bytes.empty()) {
+      throw Failure("--break works on x86-64 only");
+    }
+    const std::string obstacle = program_.why_not_preloaded();
+    if (!breakpoints_.empty() || obstacle == PreloadedRun::kStatic) return run_traced();
+
+    const os::Ending ending = launch(nullptr);
+    if (ending.is_crash && !obstacle.empty()) {
       complain(program_.words.front() + " " + obstacle +
                ", so it reports its crashes only if it links libspoor itself");
     }
     return os::imitate(ending);
   }
 
+  int run_traced() {
+    Destination destination;
+    destination.read_environment();
+    if (program_.json) destination.set_format(ReportFormat::kJson);
+    if (!program_.output.empty()) or_fail(destination.set_path(program_.output), program_.output);
+    Session session({.debug_dirs = program_.debug_dirs});
+    Tracer tracer(session, destination, {.arguments = shows_arguments()}, breakpoints_, hits_);
+    const os::Ending ending = launch(&tracer);
+    tracer.finish(ending);
+    return os::imitate(ending);
+  }
+
+  os::Ending launch(Tracer* tracer) const {
+    return program_.run("libspoor-crash.so",
+                        {shows_arguments() ? "SPOOR_ARGUMENTS=1" : "SPOOR_ARGUMENTS=0"}, tracer);
+  }
+
+  static bool shows_arguments() { return os::environment_variable("SPOOR_ARGUMENTS") != "0"; }
+
   PreloadedRun program_;
+  std::vector<std::string> breakpoints_;
+  uint64_t hits_ = UINT64_MAX;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // spoor stack
 #include "cli/commands.h"
 #include "cli/session.h"
+#include "cli/trace/live_process.h"
 #include "report/core_report.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -10,7 +11,8 @@ namespace {
 
 class Stack final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.required("TARGET", target_, "A core file, plain or compressed with zstd");
+    arguments.required("TARGET", target_,
+                       "A process id, or a core file, plain or compressed with zstd");
     arguments.option("-e,--exe", "FILE", program_, "The program, if it is not where the core says");
     arguments.flag("--locals", detail_.locals, "Show local variables as well as arguments");
     arguments.flag("--frame-info", detail_.frame_info,
@@ -18,6 +20,7 @@ class Stack final : public Command {
     common_.declare_output(arguments);
     common_.declare_search(arguments);
     arguments.examples(
+        "  spoor stack 4711\n"
         "  spoor stack core\n"
         "  spoor stack --exe prog --sysroot /usr/aarch64-linux-gnu qemu_prog.core");
   }
@@ -26,9 +29,23 @@ class Stack final : public Command {
     if (!program_.empty()) or_fail(os::info_of(program_), program_);
     Session session(common_);
     Inspector inspector(session.finder(), session.symbolizer_options(), detail_);
+    if (const std::optional<uint64_t> process = process_id()) {
+      if (!program_.empty()) throw Failure("--exe is for core files", kUsageError);
+      print(session, report_of_process(session, inspector, *process));
+      return kSuccess;
+    }
     CoreFile& core = *or_fail(CoreFile::open(session.arena(), target_), target_);
     print(session, or_fail(report_of_core(session.finder(), inspector, core, program_), target_));
     return kSuccess;
+  }
+
+  // A core whose name is a number is still a core.
+  std::optional<uint64_t> process_id() const {
+    const bool is_number = !target_.empty() && target_.size() < 10 &&
+                           target_.find_first_not_of("0123456789") == std::string::npos;
+    const Result<os::FileInfo> file = os::info_of(target_);
+    if (!is_number || (file && file->type == os::FileType::kRegular)) return std::nullopt;
+    return std::stoull(target_);
   }
 
   void print(Session& session, const Report& report) const {

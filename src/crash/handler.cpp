@@ -2,6 +2,7 @@
 
 #include "crash/exception.h"
 #include "crash/snapshot.h"
+#include "os/environment.h"
 #include "os/fault.h"
 #include "os/signal_stack.h"
 #include "report/cause.h"
@@ -19,6 +20,7 @@ constexpr uint32_t kWriteDeadlineMs = 5'000;
 struct Installation {
   ReportSettings settings;
   uint32_t deadline_ms = kDefaultDeadlineMs;
+  bool shows_arguments = false;
   Arena strings;
   // Mapped in advance, so that a raw report can be made when there is no more memory to be had.
   Arena for_snapshot;
@@ -78,8 +80,17 @@ void report_crash(const os::Fault& fault) {
   }
   raw.cause = describe_cause(installed->for_remarks, raw).value_or({});
 
-  Workspace naming;
+  Workspace inspecting;
   Report named;
+  const auto inspect = [&]() -> Status {
+    named = SPOOR_TRY(snapshot.inspected(inspecting.finder, installed->settings.symbolizer));
+    return {};
+  };
+  if (installed->shows_arguments &&
+      attempt(raw, "reading the arguments", installed->deadline_ms, inspect) && write(named))
+    return;
+
+  Workspace naming;
   const bool is_named = attempt(raw, "naming the frames", installed->deadline_ms, [&]() -> Status {
     named = SPOOR_TRY(snapshot.assembler().named(naming.arena, raw, naming.finder,
                                                  installed->settings.symbolizer));
@@ -101,6 +112,8 @@ Status install_crash_handler(const CrashOptions& options) {
   if (options.format) settings.destination.set_format(*options.format);
   if (options.path) SPOOR_TRY(settings.destination.set_path(*options.path));
   installed->deadline_ms = options.deadline_ms.value_or(kDefaultDeadlineMs);
+  installed->shows_arguments =
+      options.shows_arguments || os::environment_variable("SPOOR_ARGUMENTS") == "1";
 
   SPOOR_TRY(reserve(installed->for_snapshot, 1 * kMiB));
   SPOOR_TRY(reserve(installed->for_remarks, 32 * kKiB));

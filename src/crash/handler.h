@@ -17,6 +17,7 @@ struct CrashOptions {
   std::optional<ReportFormat> format;
   std::optional<std::string_view> path;
   std::optional<uint32_t> deadline_ms;  // For naming the frames.
+  bool shows_arguments = false;
 };
 
 // A second call changes the options. Not while another thread is in here.

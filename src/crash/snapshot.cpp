@@ -1,6 +1,8 @@
 #include "crash/snapshot.h"
 
 #include "os/self.h"
+#include "report/original_fault.h"
+#include "target/kernel_registers.h"
 #include "target/this_process.h"
 
 namespace spoor {
@@ -21,7 +23,7 @@ std::string_view word_for(Access access) {
 }  // namespace
 
 Snapshot::Snapshot(Arena& arena, Finder& finder, const os::Fault& fault)
-    : arena_(arena), finder_(finder), fault_(fault), assembler_(arena) {
+    : arena_(arena), finder_(finder), fault_(fault), assembler_(arena), contexts_(arena) {
   innermost_.address = {registers_of(fault.context).pc};
   crashed_ = {.id = os::this_thread_id(),
               .name = os::this_thread_name(thread_name_),
@@ -56,7 +58,9 @@ Status Snapshot::take() {
   LocalMemory memory;
   ModuleBinaries binaries(finder_, map_);
   Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
-  SPOOR_TRY(unwind(unwinder, fault_.context, crashed_));
+  const RawTrace trace = SPOOR_TRY(unwind(unwinder, fault_.context, crashed_));
+  report_.original_fault = find_original_fault(*report_.signal, trace, memory);
+  SPOOR_TRY(contexts_.push(fault_.context));
   if (fault_.is_abort) SPOOR_TRY(add_abort_message());
   SPOOR_TRY(add_other_threads(unwinder, others.span()));
   return listed;
@@ -96,17 +100,34 @@ Status Snapshot::add_other_threads(Unwinder& unwinder, std::span<const os::Parke
               .is_stopped = parked.context != nullptr,
               .stack = {.end = parked.why_running}};
     if (thread.is_stopped) SPOOR_TRY(unwind(unwinder, parked.context, thread));
+    SPOOR_TRY(contexts_.push(parked.context));
     report_.threads = all.first(2 + index);
   }
   return {};
 }
 
-Status Snapshot::unwind(Unwinder& unwinder, const void* context, ReportThread& thread) {
+Result<RawTrace> Snapshot::unwind(Unwinder& unwinder, const void* context, ReportThread& thread) {
   const Registers registers = registers_of(context);
   thread.registers = SPOOR_TRY(assembler_.registers_of(registers, kHost));
-  thread.stack =
-      SPOOR_TRY(assembler_.stack_of(SPOOR_TRY(unwinder.unwind(registers, arena_)), map_));
-  return {};
+  const RawTrace trace = SPOOR_TRY(unwinder.unwind(registers, arena_));
+  thread.stack = SPOOR_TRY(assembler_.stack_of(trace, map_));
+  return trace;
+}
+
+Result<Report> Snapshot::inspected(Finder& finder, const SymbolizerOptions& options) const {
+  Arena& arena = finder.arena();
+  const auto threads = SPOOR_TRY(arena.array<const ThreadRegisters*>(contexts_.size()));
+  for (size_t index = 0; index < threads.size(); ++index) {
+    const void* context = contexts_[index];
+    if (context == nullptr) continue;
+    threads[index] = SPOOR_TRY(arena.make<ThreadRegisters>(ThreadRegisters{
+        registers_of(context), vector_registers_from(kHost, os::vector_state_of(context))}));
+  }
+  LocalMemory memory;
+  ModuleBinaries binaries(finder, map_);
+  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
+  return Inspector(finder, options, {})
+      .inspect(arena, report_, {assembler_, threads, memory, unwinder, binaries});
 }
 
 Status Snapshot::add_abort_message() {

@@ -3,8 +3,7 @@
 
 #include "os/fault.h"
 #include "os/parking.h"
-#include "report/assembler.h"
-#include "unwind/unwinder.h"
+#include "report/inspection.h"
 
 namespace spoor {
 
@@ -22,18 +21,22 @@ class Snapshot {
   Report& report() { return report_; }
   const ReportAssembler& assembler() const { return assembler_; }
 
+  // The report with its frames named, and with what the process's memory tells about them.
+  Result<Report> inspected(Finder& finder, const SymbolizerOptions& options) const;
+
  private:
   void describe_signal();
   Status list_other_threads(Vector<os::ParkedThread>& threads);
   Status add_modules();
   Status add_other_threads(Unwinder& unwinder, std::span<const os::ParkedThread> threads);
-  Status unwind(Unwinder& unwinder, const void* context, ReportThread& thread);
+  Result<RawTrace> unwind(Unwinder& unwinder, const void* context, ReportThread& thread);
   Status add_abort_message();
 
   Arena& arena_;
   Finder& finder_;
   const os::Fault& fault_;
   ReportAssembler assembler_;
+  Vector<const void*> contexts_;  // For each thread of the report. Null if it was not stopped.
   ModuleMap map_;
   Report report_;
   ReportThread crashed_;

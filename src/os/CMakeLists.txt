@@ -21,5 +21,6 @@ target_sources(spoor_engine PRIVATE
   linux/stack.cpp
   linux/thread_stack.cpp
   linux/thrown.cpp
+  linux/tracing.cpp
 )
 target_link_libraries(spoor_engine PRIVATE ${CMAKE_DL_LIBS})

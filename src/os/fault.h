@@ -10,6 +10,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/function_ref.h"
 #include "base/result.h"
 
@@ -37,6 +38,9 @@ enum class Outcome : uint8_t { kFinished, kFaulted, kTimedOut };
 // For use within `report`: runs `work`, and abandons it on the spot if it faults or takes too long.
 // No destructor runs then, and the locks it held stay held.
 Outcome run_guarded(uint32_t milliseconds, FunctionRef<void()> work);
+
+// The floating-point registers of a context, as a core's note has them. Empty if not known.
+Bytes vector_state_of(const void* context);
 
 // What the C library last said on its way to abort(), or null.
 const char* abort_message();

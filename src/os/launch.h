@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "os/file.h"
+#include "os/tracing.h"
 
 namespace spoor::os {
 
@@ -16,9 +17,22 @@ struct Ending {
   bool is_crash = false;
 };
 
+// Traces the program while it runs.
+class Overseer {
+ public:
+  // Before the program starts. A failure keeps it from starting.
+  virtual Status begin(ThreadId program) = 0;
+  // It must resume the thread.
+  virtual void take(const TraceEvent& event) = 0;
+
+ protected:
+  ~Overseer() = default;
+};
+
 // `words` ends in null, and the first is looked for on PATH. Each setting is "NAME=VALUE". From
 // then on this process has no descriptor but standard error. The error is why it did not start.
-Result<Ending> launch(const char* const* words, std::span<const char* const> settings);
+Result<Ending> launch(const char* const* words, std::span<const char* const> settings,
+                      Overseer* overseer = nullptr);
 
 // Dies by the same signal, but leaves no core of its own. Else returns the status to exit with.
 int imitate(const Ending& ending);

@@ -9,6 +9,7 @@ target_sources(spoor_engine PRIVATE
   json.cpp
   kernel_signal.cpp
   naming.cpp
+  original_fault.cpp
   settings.cpp
   short_names.cpp
   source_lines.cpp

@@ -41,7 +41,8 @@ class CauseWriter {
  public:
   CauseWriter(Arena& arena, const Report& report, const ReportSignal& signal)
       : arena_(arena), report_(report), signal_(signal), out_(arena) {
-    if (const ReportThread* thread = report.crashed_thread()) stack_ = thread->stack;
+    if (const ReportThread* thread = report.crashed_thread())
+      stack_.frames = frames_at_fault(report, thread->stack);
   }
 
   Result<std::string_view> describe() {
@@ -237,7 +238,11 @@ class CauseWriter {
 
 Result<std::string_view> describe_cause(Arena& arena, const Report& report) {
   if (!report.signal) return std::string_view();
-  return CauseWriter(arena, report, *report.signal).describe();
+  if (!report.original_fault) return CauseWriter(arena, report, *report.signal).describe();
+  const std::string_view fault =
+      SPOOR_TRY(CauseWriter(arena, report, *report.original_fault).describe());
+  return concat(arena, fault, "; the handler of that ", report.original_fault->name,
+                " then raised ", report.signal->name);
 }
 
 }  // namespace spoor

@@ -1,6 +1,7 @@
 #include "report/core_report.h"
 
 #include "report/kernel_signal.h"
+#include "report/original_fault.h"
 #include "target/core_memory.h"
 #include "target/core_modules.h"
 
@@ -30,7 +31,7 @@ class CoreReporter {
     report_.modules = assembler_.modules();
     Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory_, binaries_));
     SPOOR_TRY(add_threads(unwinder));
-    SPOOR_TRY(add_crash());
+    SPOOR_TRY(add_crash(unwinder));
     SPOOR_TRY(warn_of_files());
 
     Report named = SPOOR_TRY(inspector_.inspect(
@@ -59,13 +60,15 @@ class CoreReporter {
   }
 
   // gdb also makes cores of a process that it has merely stopped, or that is at a breakpoint.
-  Status add_crash() {
+  Status add_crash(Unwinder& unwinder) {
     const CoreThread& first = notes_.threads[0];
     const ReportSignal signal =
         signal_from(notes_.machine, first.signal, first.signal_info, first.general);
     if (signal.name.empty() || (notes_.is_from_gdb && signal.name == "SIGTRAP")) return {};
     report_.kind = Report::kCrash;
     report_.signal = signal;
+    report_.original_fault =
+        find_original_fault(signal, SPOOR_TRY(unwinder.unwind(first.general, arena_)), memory_);
     report_.threads[0].has_crashed = true;
     if (signal.name == "SIGABRT") report_.abort_message = SPOOR_TRY(abort_message());
     return {};

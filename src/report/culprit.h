@@ -8,7 +8,11 @@ namespace spoor {
 
 bool is_runtime_library(const Report& report, const ReportFrame& frame);
 
-// The innermost frame of the program's own code, or null.
+// Of a crashed stack whose own handler answered a fault, the frames from that fault outwards. Of
+// any other, all.
+std::span<ReportFrame> frames_at_fault(const Report& report, const ReportStack& stack);
+
+// The innermost of those frames that is the program's own code, or null.
 const ReportFrame* culprit_of(const Report& report, const ReportStack& stack);
 
 }  // namespace spoor

@@ -161,6 +161,7 @@ void print_json(TextWriter& out, const Report& report) {
   if (report.time) json.field("time", *report.time);
   if (report.process) write(json.key("process"), *report.process);
   if (report.signal) write(json.key("signal"), *report.signal);
+  if (report.original_fault) write(json.key("original_fault"), *report.original_fault);
   known(json, "abort_message", report.abort_message);
   if (report.exception) write(json.key("exception"), *report.exception);
   known(json, "cause", report.cause);

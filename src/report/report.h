@@ -151,6 +151,7 @@ struct Report {
   static constexpr int kFormat = 1;
   static constexpr std::string_view kCrash = "crash";
   static constexpr std::string_view kStack = "stack";
+  static constexpr std::string_view kBreakpoint = "breakpoint";
   static constexpr std::string_view kLeaks = "leaks";
 
   const ReportThread* crashed_thread() const {
@@ -168,8 +169,9 @@ struct Report {
   std::optional<ReportProcess> process;
   std::optional<uint64_t> time;  // Seconds since the epoch.
   std::optional<ReportSignal> signal;
-  std::string_view abort_message;            // What the C library said before it aborted.
-  std::optional<ReportException> exception;  // The one that the crashed thread was handling.
+  std::optional<ReportSignal> original_fault;  // The one whose handler then raised `signal`.
+  std::string_view abort_message;              // What the C library said before it aborted.
+  std::optional<ReportException> exception;    // The one that the crashed thread was handling.
   std::string_view cause;
   std::span<ReportThread> threads;
   std::span<ReportLeak> leaks;

@@ -32,7 +32,9 @@ class ReportPrinter {
     if (report_.kind == Report::kLeaks) {
       print_leak_totals();
     } else {
-      inked(ink::kAlarm) << (report_.kind == Report::kCrash ? "Crash" : "Stack")
+      inked(ink::kAlarm) << (report_.kind == Report::kCrash        ? "Crash"
+                             : report_.kind == Report::kBreakpoint ? "Breakpoint"
+                                                                   : "Stack")
                          << (report_.cause.empty() ? "" : ": ") << Escaped{report_.cause};
     }
     out_ << '\n';

@@ -1,4 +1,5 @@
 target_sources(spoor_engine PRIVATE
+  code_places.cpp
   dwarf_source.cpp
   globals.cpp
   index.cpp

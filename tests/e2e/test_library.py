@@ -16,12 +16,13 @@ CHAIN = ["folded", "keep_trace"]
 def installed(tmp_path_factory):
     """An installation that has been moved since."""
     is_build_tree = (PREFIX / "cmake_install.cmake").exists()
-    copy = f"cmake --install {PREFIX} --prefix $PWD/first" if is_build_tree else f"cp -a {PREFIX} first"
-    return built(tmp_path_factory, "installed", f"{copy} && mv first moved") / "moved"
+    copy = f"cmake --install {PREFIX} --prefix" if is_build_tree else f"cp -a {PREFIX}"
+    return built(tmp_path_factory, "installed", f"{copy} $PWD/first && mv first moved") / "moved"
 
 
 def flags(installed, package, options=""):
-    found = sh(f"PKG_CONFIG_LIBDIR={installed}/lib/pkgconfig pkg-config {options} --cflags --libs {package}")
+    found = sh(f"PKG_CONFIG_LIBDIR={installed}/lib/pkgconfig"
+               f" pkg-config {options} --cflags --libs {package}")
     return f"{found.strip()} -Wl,-rpath,{installed}/lib"
 
 
@@ -48,7 +49,8 @@ def test_iterating(traces):
 
 
 def test_printing(traces):
-    assert re.match(r" +0  folded \(inlined\) +\S+traces.cpp:\d+:\d+\n +keep_trace ", sh(f"{traces} text"))
+    text = sh(f"{traces} text")
+    assert re.match(r" +0  folded \(inlined\) +\S+traces.cpp:\d+:\d+\n +keep_trace ", text)
 
 
 def test_the_text_of_a_stripped_program_is_finished_later(traces):
@@ -76,13 +78,15 @@ def test_threads_share_a_resolver(traces):
 def test_libraries_that_were_unloaded_or_replaced_since(traces):
     for name in "ab":
         sh(f"gcc -g -shared -fPIC -xc - -o {name}.so",
-           f"static void in_{name}(void (*f)()) {{ f(); }} void enter(void (*f)()) {{ in_{name}(f); }}")
+           f"static void in_{name}(void (*f)()) {{ f(); }}"
+           f"void enter(void (*f)()) {{ in_{name}(f); }}")
     found = stacks(f"{traces} plugins ./a.so ./b.so ./a.so")
     assert [names(frames)[2] for frames in found] == ["in_a", "in_b", "in_a"]
 
 
 def test_resolving_a_file(traces):
-    sh(f"mkdir symbols && gcc -O2 -g {PROGRAMS}/lto.c -o symbols/full && strip symbols/full -o prog")
+    sh(f"mkdir symbols && gcc -O2 -g {PROGRAMS}/lto.c -o symbols/full"
+       " && strip symbols/full -o prog")
     frames, = stacks(f"{traces} file prog {address_of('symbols/full', 'serve'):x} symbols")
     assert names(frames) == ["serve"]
 
@@ -123,11 +127,13 @@ def check_examples(folder):
 
 @pytest.mark.parametrize("target", ["spoor::spoor", "spoor::static"])
 def test_find_package(installed, target):
-    sh(f"cmake -GNinja -S {ROOT}/examples -B . -DCMAKE_PREFIX_PATH={installed} -DSPOOR={target} && ninja")
+    sh(f"cmake -GNinja -S {ROOT}/examples -B . -DCMAKE_PREFIX_PATH={installed}"
+       f" -DSPOOR={target} && ninja")
     check_examples(".")
     assert ("libspoor" in sh("ldd trace")) == (target == "spoor::spoor")
 
 
+@pytest.mark.full
 def test_fetch_content():
     for target in ("spoor::spoor", "spoor::static"):
         sh(f"cmake -GNinja -S {PROGRAMS}/consumer -B . -DSOURCES={ROOT} -DSPOOR={target}"
@@ -152,7 +158,8 @@ def test_crashes_with_the_archive(tmp_path_factory, installed, linking):
     if linking == "-Wl,-Bstatic":  # Only this library is static.
         libraries = libraries.replace("-lspoor", "-lspoor -Wl,-Bdynamic")
     sh(f"g++ {folder}/embedded.o {linking} {libraries} -o prog")
-    marked_chain(crashed_frames(report_from("./prog null_write")[1]), "embedded.cpp", ["write_null"])
+    _, report = report_from("./prog null_write")
+    marked_chain(crashed_frames(report), "embedded.cpp", ["write_null"])
     assert report_from("./prog thread_overflow")[1]["cause"] == "stack overflow in descend"
     assert "no quorum" in report_from("./prog uncaught")[1]["cause"]
     done, report = report_from("./prog double_free")
@@ -168,8 +175,9 @@ def test_the_headers_are_clean(compiler, header):
 
 
 def test_only_the_interface_is_exported():
-    declared = set(re.findall(r"^SPOOR_API .*?(\w+)\(", (ROOT / "include/spoor/spoor.h").read_text(), re.M))
-    exported = {name.split("@")[0] for name in sh(f"nm -D --defined-only -j {PREFIX}/lib/libspoor.so").split()}
+    header = (ROOT / "include/spoor/spoor.h").read_text()
+    declared = set(re.findall(r"^SPOOR_API .*?(\w+)\(", header, re.M))
+    exported = set(sh(f"nm -D --defined-only -j {PREFIX}/lib/libspoor.so").split())
     assert exported == declared - {"spoor_capture_of_exception"} | {"pthread_create"}
 
 

@@ -1,4 +1,4 @@
-"""spoor resolve REPORT|LOG: frames are filled in later, elsewhere, and all else is passed through."""
+"""spoor resolve REPORT|LOG: frames are filled in later, and all else is passed through."""
 import json
 import random
 import re
@@ -11,7 +11,7 @@ from crashing import PRELOAD, built, crashed_frames, marked_chain, names, report
 from harness import PROGRAMS, marked_line, run, sh
 
 CHAIN = ["store", "update", "serve", "main"]
-PREFIXES = ["", "2026-03-01T10:00:00.123Z ", "Mar 01 10:00:00 web-1 app[4711]: ", "[ 12.5] #7 (x) |"]
+PREFIXES = ["", "2026-03-01T10:00:00.123Z ", "Mar 01 10:00:00 web app[47]: ", "[ 12.5] #7 (x) |"]
 
 
 @pytest.fixture
@@ -48,7 +48,8 @@ def test_a_report_is_finished(stripped):
 def test_a_finished_report_does_not_change(stripped):
     once = sh("spoor resolve --json --debug-dir symbols report.json")
     assert sh("spoor resolve --json --debug-dir symbols", once) == once
-    assert crashed_frames(json.loads(sh("spoor resolve --json", once)))[:4] == crashed_frames(json.loads(once))[:4]
+    without_symbols = json.loads(sh("spoor resolve --json", once))
+    assert crashed_frames(without_symbols)[:4] == crashed_frames(json.loads(once))[:4]
 
 
 def test_another_build_is_not_used(stripped):
@@ -75,7 +76,8 @@ def test_a_report_as_other_tools_leave_it(stripped, form):
 
 
 @pytest.mark.parametrize("damage, words", [
-    (lambda line: line[:200], "cut short"), (lambda line: line.replace(":1,", ":2,", 1), "`format`"),
+    (lambda line: line[:200], "cut short"),
+    (lambda line: line.replace(":1,", ":2,", 1), "`format`"),
     (lambda line: line.replace('"module":0', '"module":99'), "`module`"),
     (lambda line: line.replace('"base":"0x', '"base":"zz'), "`base`")])
 def test_a_bad_report_costs_only_itself(stripped, damage, words):
@@ -132,14 +134,16 @@ def test_sanitizer_report(compiler):
 @pytest.mark.sanitized
 def test_log_lines_as_json():
     sh(f"gcc -O1 -g {PROGRAMS}/logging.c -o prog")
-    hello, first, *_ = map(json.loads, sh("(echo hello; ./prog) | spoor resolve --json").splitlines())
+    lines = sh("(echo hello; ./prog) | spoor resolve --json").splitlines()
+    hello, first, *_ = map(json.loads, lines)
     assert hello == {"text": "hello"}
     assert names(first["frames"]) == ["log_stack", "hidden"]
 
 
 @pytest.mark.sanitized
 def test_other_lines_pass_byte_for_byte():
-    Path("log").write_bytes(b"caf\xe9 \x00\r\nobject [0x7f00aa]\n{\n  \"a\": 1\n}\n\n{\nx+0x10\nlast")
+    Path("log").write_bytes(
+        b"caf\xe9 \x00\r\nobject [0x7f00aa]\n{\n  \"a\": 1\n}\n\n{\nx+0x10\nlast")
     done = run("spoor resolve log >out")
     assert (done.returncode, done.stderr) == (0, "")
     assert Path("out").read_bytes() == Path("log").read_bytes()
@@ -168,12 +172,13 @@ def test_what_is_no_log(word, message):
 @pytest.fixture(scope="session")
 def ruby_log(tmp_path_factory):
     """The report of a real Ruby that crashed in a stripped library, whose symbols are beside it."""
-    call = "Fiddle::Function.new(Fiddle.dlopen(Dir.pwd + %q[/libserve.so])[%q[main]], [4], 4).call(1)"
+    call = "Fiddle::Function.new(Fiddle.dlopen(%q[./libserve.so])[%q[main]], [4], 4).call(1)"
     folder = built(tmp_path_factory, "ruby",
                    f"mkdir symbols && gcc -O2 -g -shared -fPIC {PROGRAMS}/lto.c -o symbols/full"
                    " && strip symbols/full -o libserve.so && ulimit -c 0"
                    f" && ! ruby -rfiddle -e '{call}' 2>log")
-    return (folder / "log").read_text(errors="replace"), f"spoor resolve --debug-dir {folder}/symbols"
+    log = (folder / "log").read_text(errors="replace")
+    return log, f"spoor resolve --debug-dir {folder}/symbols"
 
 
 @pytest.mark.sanitized
@@ -210,7 +215,8 @@ def test_mangled_logs_do_no_harm(ruby_log):
 
     def mangled(line):
         start = draw.randrange(len(line) + 1)
-        return line[:start] + draw.choice(["", *"()[]+# "]) + line[start + draw.choice([0, 1, 4, 99]):]
+        end = start + draw.choice([0, 1, 4, 99])
+        return line[:start] + draw.choice(["", *"()[]+# "]) + line[end:]
 
     text = "\n".join(mangled(draw.choice(lines)) for _ in range(20000))
     assert sh(resolve, text).count("\n") >= text.count("\n")

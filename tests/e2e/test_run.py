@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from crashing import crashed_frames, died_by, find_chain, marked_chain, report_from
+from crashing import crashed_frames, find_chain, marked_chain, report_from
 from harness import PREFIX, PROGRAMS, run, sh
 
 LTO = f"gcc -O3 -flto=auto {PROGRAMS}/lto.c -o prog"
@@ -50,7 +50,8 @@ def test_symbols_alone():
 
 
 def test_debians_python():
-    _, report = report_from("spoor run -- /usr/bin/python3.11 -c 'import os; os.kill(os.getpid(), 11)'")
+    _, report = report_from(
+        "spoor run -- /usr/bin/python3.11 -c 'import os; os.kill(os.getpid(), 11)'")
     found = find_chain(crashed_frames(report), [
         "os_kill_impl", "os_kill", "_PyObject_VectorcallTstate", "PyEval_EvalCode", "Py_RunMain"])
     assert all(frame["line"] for frame in found)
@@ -133,12 +134,6 @@ def test_a_passed_on_signal_names_its_real_sender(monkeypatch):
 def test_what_cannot_be_run(words, culprit):
     done = run(f"spoor run {words}")
     assert done.returncode == 1 and culprit in done.stderr
-
-
-def test_a_static_program_is_explained():
-    sh(f"{LTO} -static")
-    done = run("spoor run ./prog")
-    assert died_by(done, signal.SIGSEGV) and "is linked statically" in done.stderr
 
 
 def test_a_sanitized_program_starts():

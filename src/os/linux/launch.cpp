@@ -97,7 +97,7 @@ struct SignalSettings {
                          const SignalSettings& original, pid_t parent, int errors) {
   // SIGKILL is the one signal that cannot be passed on.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
+  if (char go = 0; getppid() != parent || read(errors, &go, 1) != 1) _exit(1);
   for (const char* setting : settings) putenv(const_cast<char*>(setting));
   sigaction(SIGCHLD, &original.on_child, nullptr);
   sigprocmask(SIG_SETMASK, &original.mask, nullptr);
@@ -124,7 +124,7 @@ Ending ending_of(int status) {
           .is_crash = std::ranges::count(kCrashSignals, signal) != 0};
 }
 
-Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all) {
+Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all, Overseer* overseer) {
   bool is_stopped = false;
   bool was_asked_to_stop = false;
   for (;;) {
@@ -138,9 +138,16 @@ Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all) {
       if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) was_asked_to_stop = true;
       if (signal == SIGCONT) was_asked_to_stop = is_stopped = false;
     }
-    for (int status = 0; waitpid(program, &status, WNOHANG | WUNTRACED | WCONTINUED) == program;) {
+    const pid_t awaited = overseer != nullptr ? -1 : program;
+    int status = 0;
+    for (pid_t who = 0;
+         (who = waitpid(awaited, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
+      const TraceEvent event = decode_event(static_cast<ThreadId>(who), status);
+      const bool is_traced = overseer != nullptr && !WIFCONTINUED(status);
+      if (is_traced) overseer->take(event);
+      if (who != program) continue;
       if (WIFEXITED(status) || WIFSIGNALED(status)) return ending_of(status);
-      is_stopped = WIFSTOPPED(status);
+      is_stopped = is_traced ? event.kind == TraceEvent::Kind::kSuspended : WIFSTOPPED(status);
     }
     // The shell waits for its job to stop. If a debugger stopped the program, none would wake us.
     if (is_stopped && std::exchange(was_asked_to_stop, false)) (void)raise(SIGSTOP);
@@ -149,7 +156,8 @@ Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all) {
 
 }  // namespace
 
-Result<Ending> launch(const char* const* words, std::span<const char* const> settings) {
+Result<Ending> launch(const char* const* words, std::span<const char* const> settings,
+                      Overseer* overseer) {
   SignalSettings original;
   sigset_t all{};
   sigfillset(&all);
@@ -166,13 +174,15 @@ Result<Ending> launch(const char* const* words, std::span<const char* const> set
     if (program < 0) return Error::system("cannot start", errno);
     if (program == 0) become(words, settings, original, self, errors.far.descriptor());
     errors.far = File();
+    if (overseer != nullptr) SPOOR_TRY(overseer->begin(static_cast<ThreadId>(program)));
+    SPOOR_TRY(write_all(errors.near.descriptor(), "!"));
     if (int code = 0; read(errors.near.descriptor(), &code, sizeof code) == sizeof code) {
       waitpid(program, nullptr, 0);
       return Error::system("cannot run", code);
     }
   }
   close_all_but(witness.descriptor());
-  return stand_by(program, witness, all);
+  return stand_by(program, witness, all, overseer);
 }
 
 int imitate(const Ending& ending) {

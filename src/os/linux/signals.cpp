@@ -161,6 +161,14 @@ Fault decode_fault(const siginfo_t& info, const ucontext_t& context) {
   return fault;
 }
 
+Bytes vector_state_of([[maybe_unused]] const void* context) {
+#ifdef __x86_64__
+  const auto* state = static_cast<const ucontext_t*>(context)->uc_mcontext.fpregs;
+  if (state != nullptr) return {reinterpret_cast<const uint8_t*>(state), sizeof *state};
+#endif
+  return {};
+}
+
 bool will_repeat(const siginfo_t& info) {
   return info.si_code > 0 && std::ranges::count(kFaultSignals, info.si_signo) != 0;
 }

@@ -1,0 +1,38 @@
+"""Every thread's stack of a running JVM, beside gdb."""
+import subprocess
+from pathlib import Path
+
+from .framework import Bench, BenchError, Command, Table, benchmark, duration, megabytes, times
+
+WAITER = """public class Waiter {
+  public static void main(String[] words) throws Exception {
+    System.out.println("ready");
+    System.in.read();
+  }
+}
+"""
+
+
+@benchmark
+def live_jvm(bench: Bench) -> Table:
+    Path("Waiter.java").write_text(WAITER)
+    with subprocess.Popen(["java", "Waiter.java"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as java:
+        if java.stdout is None or java.stdout.readline() != b"ready\n":
+            raise BenchError("the JVM did not start")
+        commands = {
+            "spoor": Command(f"{bench.spoor} stack {java.pid}", stdout="spoor.txt",
+                             environment={"SPOOR_CACHE": "off"}),
+            "gdb": Command(f"gdb -nx -batch -p {java.pid} -ex 'thread apply all bt'",
+                           stdout="gdb.txt"),
+        }
+        seconds = bench.race(commands)
+        peaks = {name: command.peak_bytes() for name, command in commands.items()}
+    for name in commands:
+        if "vmThread.cpp" not in Path(f"{name}.txt").read_text(errors="replace"):
+            raise BenchError(f"{name} did not give the JVM's own lines")
+    table = Table("All threads of a live JVM, with no cache", ["", "spoor", "gdb"])
+    table.add("Time", f"{duration(seconds['spoor'])} ({times(seconds['gdb'] / seconds['spoor'])})",
+              duration(seconds["gdb"]))
+    table.add("Memory", megabytes(peaks["spoor"]), megabytes(peaks["gdb"]))
+    return table

@@ -1,0 +1,79 @@
+#include "cli/trace/address_space.h"
+
+#include "cli/trace/traced_report.h"
+#include "support/path.h"
+
+namespace spoor::cli {
+
+AddressSpace::AddressSpace(Session& session, os::ThreadId thread, const AddressSpace* parent)
+    : Memory(kHost),
+      session_(session),
+      memory_(or_fail(os::ProcessMemory::open(thread, true), "process " + std::to_string(thread))) {
+  if (parent == nullptr) return;
+  binaries_ = parent->binaries_;
+  sites_ = parent->sites_;
+  searched_ = parent->searched_;
+  has_loader_ = parent->has_loader_;
+  // The parent's may have changed since the fork.
+  for (const auto& [address, site] : sites_) set_armed(address, site.is_armed);
+}
+
+bool AddressSpace::read(uint64_t address, std::span<uint8_t> output) {
+  if (memory_.read(address, output) != output.size()) return false;
+  const size_t size = os::trap_instruction().bytes.size();
+  for (auto site = sites_.lower_bound(address);
+       site != sites_.end() && fits(site->first - address, size, output.size()); ++site) {
+    std::copy_n(site->second.original, size, &output[static_cast<size_t>(site->first - address)]);
+  }
+  return true;
+}
+
+void AddressSpace::refresh(os::ThreadId thread, BreakFinder* finder) {
+  const Result<ModuleMap> map = modules_of_traced(session_.arena(), thread, memory_);
+  if (!map && binaries_) return;  // It has been killed meanwhile.
+  binaries_ = std::make_shared<ModuleBinaries>(session_.finder(), map.value_or({}));
+
+  std::set<std::pair<AddressRange, std::string>> loaded;
+  for (const Module& module : binaries_->map().modules()) {
+    loaded.emplace(module.range, module.path);
+    has_loader_ |= base_name(module.path).starts_with("ld-");
+  }
+  for (const auto& module : std::exchange(searched_, loaded)) {
+    if (loaded.erase(module) != 0) continue;
+    sites_.erase(sites_.lower_bound(module.first.begin), sites_.lower_bound(module.first.end));
+  }
+  for (const Module& module : binaries_->map().modules()) {
+    if (finder == nullptr || !loaded.contains({module.range, std::string(module.path)})) continue;
+    for (const BreakPlace& place : finder->places_in(*binaries_, module)) {
+      add_site(module.bias.to_runtime(place.address).value, place.request);
+    }
+  }
+}
+
+const AddressSpace::Site* AddressSpace::site_at(uint64_t address) const {
+  const auto site = sites_.find(address);
+  return site != sites_.end() ? &site->second : nullptr;
+}
+
+void AddressSpace::set_armed(uint64_t address, bool is_armed) {
+  Site& site = sites_.at(address);
+  const Bytes trap = os::trap_instruction().bytes;
+  memory_.write(address, is_armed ? trap : Bytes(site.original, trap.size()));
+  site.is_armed = is_armed;
+}
+
+void AddressSpace::disarm_all() {
+  for (const auto& [address, site] : sites_) set_armed(address, false);
+}
+
+void AddressSpace::add_site(uint64_t address, std::string_view request) {
+  Site site{.request = request};
+  if (sites_.contains(address) ||
+      memory_.read(address, {site.original, os::trap_instruction().bytes.size()}) == 0) {
+    return;
+  }
+  sites_[address] = site;
+  set_armed(address, true);
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,29 @@
+// The report of threads that were stopped by tracing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "os/tracing.h"
+#include "report/inspection.h"
+
+namespace spoor::cli {
+
+struct TracedThread {
+  // Reads the registers, so the thread must be stopped.
+  static TracedThread read(os::ThreadId id);
+
+  os::ThreadId id = 0;
+  std::optional<ThreadRegisters> registers;  // Nothing if it did not stop.
+};
+
+// Its files, and the vDSO. Kept in `arena`.
+Result<ModuleMap> modules_of_traced(Arena& arena, os::ThreadId thread,
+                                    const os::ProcessMemory& memory);
+
+// `outline` gives the kind and the signal. If it has a signal, the first thread is the crashed one.
+Result<Report> report_of_threads(Arena& arena, Report outline,
+                                 std::span<const TracedThread> threads, Memory& memory,
+                                 ModuleBinaries& binaries, Inspector& inspector);
+
+}  // namespace spoor::cli

@@ -1,0 +1,89 @@
+// Stopping, reading and resuming the threads of another process.
+//
+// A thread is traced by the thread that attached to it, and is let go when that one ends, however
+// it ends. No signal is sent to stop it, so there is none left over to do harm.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "os/file.h"
+
+namespace spoor::os {
+
+using ThreadId = uint64_t;
+
+// Why a traced thread has stopped, or that it has ended.
+struct TraceEvent {
+  enum class Kind : uint8_t {
+    kEnded,
+    kSignal,       // `signal` is about to be delivered.
+    kTrap,         // Likewise, but it came from a breakpoint instruction or a single step.
+    kInterrupted,  // By interrupt(), or because the thread is new.
+    kSuspended,    // By job control.
+    kNewThread,    // `other` is the new one.
+    kForked,
+    kVforked,  // The child shares this one's memory, and this one sleeps until kVforkDone.
+    kVforkDone,
+    kExecuted,  // `other` is the id that the thread had before.
+  };
+
+  ThreadId thread = 0;
+  Kind kind = Kind::kEnded;
+  int signal = 0;
+  ThreadId other = 0;
+};
+
+// The thread runs on. With `descendants`, so are its new threads and children traced.
+Status attach(ThreadId thread, bool descendants);
+// Why attach() failed and what would help, in a sentence.
+std::string_view explain_refusal(ThreadId thread);
+Status interrupt(ThreadId thread);
+// Nothing if it has neither stopped nor ended within about that time. The end of a child is left
+// for whoever waits for that child.
+std::optional<TraceEvent> await(ThreadId thread, uint32_t milliseconds);
+// From a status that waitpid gave.
+TraceEvent decode_event(ThreadId thread, int status);
+
+// Each undoes the stop that `event` reported, and delivers its signal if it has one.
+void resume(const TraceEvent& event);
+void detach(const TraceEvent& event);
+void step_one_instruction(ThreadId thread);
+
+// Of a stopped thread, as a core's notes have them. Empty on failure.
+constexpr uint32_t kGeneralRegisters = 1;
+Bytes read_registers(ThreadId thread, uint32_t note_type, std::span<uint8_t> buffer);
+Bytes read_signal_info(ThreadId thread, std::span<uint8_t, 128> buffer);
+void set_program_counter(ThreadId thread, uint64_t address);
+
+// The instruction that traps, and how far past it the thread then stands. Empty on a machine whose
+// threads cannot be stepped.
+struct TrapInstruction {
+  Bytes bytes;
+  uint64_t overshoot = 0;
+};
+TrapInstruction trap_instruction();
+
+Status for_each_thread(uint64_t process, FunctionRef<Status(ThreadId)> visit);
+uint64_t process_of(ThreadId thread);
+// Whether the signal means a crash, and the thread's process has left it to the default action.
+bool is_fatal(ThreadId thread, int signal);
+
+class ProcessMemory {
+ public:
+  static Result<ProcessMemory> open(ThreadId thread, bool to_write);
+
+  // How much could be read.
+  size_t read(uint64_t address, std::span<uint8_t> output) const;
+  // Code can be written too.
+  bool write(uint64_t address, Bytes bytes) const;
+
+ private:
+  explicit ProcessMemory(File file) : file_(std::move(file)) {}
+
+  File file_;
+};
+
+}  // namespace spoor::os

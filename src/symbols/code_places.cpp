@@ -1,0 +1,274 @@
+#include "symbols/code_places.h"
+
+#include <charconv>
+
+#include "codec/demangle.h"
+#include "dwarf/declaration.h"
+#include "dwarf/line_program.h"
+#include "dwarf/ranges.h"
+#include "dwarf/tree.h"
+#include "symbols/dwarf_source.h"
+#include "symbols/split_half.h"
+
+namespace spoor {
+namespace {
+
+using dwarf::Attribute;
+using dwarf::Die;
+using dwarf::Tag;
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+Status for_each_unit(Symbolizer& symbolizer, FunctionRef<Status(const dwarf::Unit&)> visit) {
+  const DwarfSource* source = SPOOR_TRY(symbolizer.dwarf());
+  if (source == nullptr) return {};
+  Binary& binary = symbolizer.binary();
+  dwarf::DebugInfo& info = source->debug_info();
+  info.sections()[dwarf::SectionId::kInfo].expect_dense_reads();
+  for (uint64_t offset = 0; offset < info.size();) {
+    const Result<uint64_t> size = info.unit_size(offset);
+    const Result<const dwarf::Unit*> unit = size ? info.unit_at(offset) : size.error();
+    const Status status = !unit ? unit.error() : *unit != nullptr ? visit(**unit) : Status();
+    if (!status)
+      SPOOR_TRY(binary.finder().warnings().tolerate(status.error(), binary.file().path()));
+    offset += size.value_or(info.size());
+  }
+  return {};
+}
+
+// Each function that has code, and each inlined call.
+Status for_each_copy(Symbolizer& symbolizer,
+                     FunctionRef<Status(const Die&, const dwarf::Extent&)> visit) {
+  return for_each_unit(symbolizer, [&](const dwarf::Unit& unit) -> Status {
+    dwarf::DieWalker walker(SPOOR_TRY(holder_of_entries(symbolizer.binary(), unit))->root());
+    while (walker.next()) {
+      const Tag tag = walker.die().tag();
+      if (tag != Tag::kSubprogram && tag != Tag::kInlinedSubroutine) continue;
+      dwarf::Extent extent;
+      SPOOR_TRY(walker.read_attributes(
+          [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
+      if (extent.is_given()) SPOOR_TRY(visit(walker.die(), extent));
+    }
+    return walker.status();
+  });
+}
+
+// "int ns::(anonymous namespace)::Box<int>::get(int) const" becomes "ns::Box::get".
+Result<std::string_view> plain_name(Arena& arena, std::string_view name) {
+  StringWriter out(arena);
+  size_t depth = 0;
+  for (; !name.empty(); name.remove_prefix(1)) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    while (name.starts_with(kAnonymous) && name != kAnonymous)
+      name.remove_prefix(kAnonymous.size());
+    if (depth == 0 && name.starts_with("operator")) {
+      out << name.substr(0, name.find('(', std::string_view("operator(").size()));
+      break;
+    }
+    const char letter = name[0];
+    if (letter == '<' || letter == '[') {
+      ++depth;
+    } else if (depth > 0) {
+      depth -= letter == '>' || letter == ']' ? 1U : 0U;
+    } else if (letter == '(' && !name.starts_with("(*")) {  // Go writes `main.(*Server).run`.
+      break;
+    } else if (letter == ' ') {
+      out.truncate(0);
+    } else {
+      out << (letter == '.' ? "::" : name.substr(0, 1));
+    }
+  }
+  return out.text();
+}
+
+// Whether `part` is the whole, or the end of it after a separator.
+bool ends_in(std::string_view whole, std::string_view part, char separator) {
+  return whole.ends_with(part) &&
+         (whole.size() == part.size() || whole[whole.size() - part.size() - 1] == separator);
+}
+
+// GCC gives no linkage name to a function that only its own file can call.
+Result<std::string_view> qualified_name(Arena& arena, const Die& die,
+                                        const dwarf::Declaration& declared) {
+  if (looks_mangled(declared.linkage_name)) {
+    return plain_name(arena, SPOOR_TRY(demangle(arena, declared.linkage_name)));
+  }
+  StringWriter out(arena);
+  for (const Die& scope :
+       SPOOR_TRY(dwarf::ancestors_of(SPOOR_TRY(dwarf::holder_of(die, Attribute::kName)), arena))) {
+    const std::string_view name = SPOOR_TRY(dwarf::name_of(scope));
+    if (!name.empty()) out << name << "::";
+  }
+  out << declared.name;
+  return plain_name(arena, SPOOR_TRY(out.text()));
+}
+
+// A piece that the compiler split off carries its function's name, but is not where that begins.
+bool is_fragment(std::string_view symbol) {
+  return symbol.find(".cold") != kNotFound || symbol.find(".part.") != kNotFound;
+}
+
+// Whether every parameter lives in a slot of the frame, which the prologue has yet to fill.
+Result<bool> is_unoptimized(const Die& function) {
+  constexpr uint8_t kFrameBaseOperation = 0x91;
+  size_t parameters = 0;
+  size_t in_slots = 0;
+  SPOOR_TRY(dwarf::for_each_child(function, [&](const Die& child) -> Status {
+    if (child.tag() != Tag::kFormalParameter) return {};
+    const Bytes location = SPOOR_TRY(child.find(Attribute::kLocation)).bytes();
+    ++parameters;
+    in_slots += !location.empty() && location[0] == kFrameBaseOperation ? 1U : 0U;
+    return {};
+  }));
+  return parameters > 0 && in_slots == parameters;
+}
+
+class CodeFinder {
+ public:
+  CodeFinder(Symbolizer& symbolizer, Arena& arena)
+      : symbolizer_(symbolizer), arena_(arena), places_(arena), starts_(arena) {}
+
+  std::span<const FileAddress> places() const { return places_.span(); }
+
+  Status find_function(std::string_view request) {
+    const std::string_view wanted =
+        SPOOR_TRY(plain_name(arena_, SPOOR_TRY(demangle(arena_, request))));
+    const std::string_view own = last_component(wanted);
+    if (own.empty()) return {};
+    SPOOR_TRY(
+        for_each_copy(symbolizer_, [&](const Die& die, const dwarf::Extent& extent) -> Status {
+          const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
+          if (declared.name.find(own) == kNotFound) return {};
+          if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
+          return add_copy(die, extent);
+        }));
+    return for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
+      const std::string_view name = symbol.name;
+      if (symbol.kind != Symbol::Kind::kFunction || name.find(own) == kNotFound) return {};
+      const std::string_view demangled = SPOOR_TRY(demangle(arena_, without_suffixes(name)));
+      if (is_fragment(name) || !ends_in(SPOOR_TRY(plain_name(arena_, demangled)), wanted, ':'))
+        return {};
+      return add_once(symbol.address, {symbol.address});
+    });
+  }
+
+  // A line has many rows. Each function or inlined call gets the first of its own.
+  Status find_line(std::string_view file, uint32_t line) {
+    Vector<FileAddress> rows(arena_);
+    SPOOR_TRY(for_each_unit(
+        symbolizer_, [&](const dwarf::Unit& unit) { return append_rows(unit, file, line, rows); }));
+    std::sort(rows.begin(), rows.end());
+    const std::span<const Resolution> answers = SPOOR_TRY(symbolizer_.resolve(rows.span(), arena_));
+    for (size_t index = 0; index < rows.size(); ++index) {
+      const Resolution& answer = answers[index];
+      // The rows of discarded code may lie anywhere.
+      if (answer.frames.empty() || answer.frames[0].location.line != line) continue;
+      uint64_t copy = hash_of(answer.symbol.address);
+      for (const Frame& caller : answer.frames.subspan(1)) {
+        copy = mix(mix(copy, caller.location.line), caller.location.column);
+      }
+      SPOOR_TRY(add_once(copy, rows[index]));
+    }
+    return {};
+  }
+
+ private:
+  Status add_once(uint64_t key, FileAddress place) {
+    const Section* section = symbolizer_.binary().object().section_at(place.value);
+    if (section == nullptr || !section->is_code) return {};
+    return SPOOR_TRY(starts_.insert(key, true)).is_new ? places_.push(place) : Status();
+  }
+
+  Status add_copy(const Die& die, const dwarf::Extent& extent) {
+    Vector<AddressRange> ranges(arena_);
+    SPOOR_TRY(dwarf::append_ranges(die.unit(), extent, ranges));
+    const bool is_inlined = die.tag() == Tag::kInlinedSubroutine;
+    if (ranges.empty()) return {};
+    const AddressRange first = ranges[0];
+    const Resolution start = SPOOR_TRY(resolve({first.begin}));
+    // What the linker discarded may seem to lie in the middle of an instruction of other code.
+    const bool is_kept = is_inlined
+                             ? start.frames.size() > 1
+                             : start.symbol.name.empty() || start.symbol.address == first.begin;
+    if (!is_kept || (!is_inlined && is_fragment(start.symbol.name))) return {};
+
+    FileAddress place{first.begin};
+    if (!is_inlined && !start.frames.empty() && SPOOR_TRY(is_unoptimized(die))) {
+      for (FileAddress next = place; first.contains(++next.value) && place.value == first.begin;) {
+        const Resolution answer = SPOOR_TRY(resolve(next));
+        if (!answer.frames.empty() && answer.frames[0].location != start.frames[0].location)
+          place = next;
+      }
+    }
+    return add_once(first.begin, place);
+  }
+
+  static Status append_rows(const dwarf::Unit& unit, std::string_view file, uint32_t line,
+                            Vector<FileAddress>& rows) {
+    using Event = dwarf::LineMachine::Event;
+    dwarf::LineProgram* program = SPOOR_TRY(unit.line_program());
+    if (program == nullptr) return {};
+    dwarf::LineMachine machine(*program, {});
+    for (Event event{}; (event = machine.next()) != Event::kEndOfProgram;) {
+      const dwarf::LineRow& row = machine.row();
+      if (event != Event::kRow || row.line != line) continue;
+      if (ends_in(SPOOR_TRY(program->path_of(row.file)), file, '/'))
+        SPOOR_TRY(rows.push({row.address}));
+    }
+    return machine.status();
+  }
+
+  Result<Resolution> resolve(FileAddress address) {
+    return SPOOR_TRY(symbolizer_.resolve({&address, 1}, arena_)).front();
+  }
+
+  Symbolizer& symbolizer_;
+  Arena& arena_;
+  Vector<FileAddress> places_;
+  HashMap<uint64_t, bool> starts_;
+};
+
+}  // namespace
+
+bool is_source_line(std::string_view request) {
+  const size_t colon = request.find_last_not_of("0123456789");
+  return colon != kNotFound && colon > 0 && colon + 1 < request.size() && request[colon] == ':';
+}
+
+std::string_view last_component(std::string_view name) {
+  return name.substr(name.find_last_of(":.") + 1);
+}
+
+Result<std::span<const FileAddress>> find_code(Symbolizer& symbolizer, std::string_view request,
+                                               Arena& arena) {
+  CodeFinder finder(symbolizer, arena);
+  if (is_source_line(request)) {
+    if (request.starts_with("./")) request.remove_prefix(2);
+    const size_t colon = request.rfind(':');
+    uint32_t line = 0;
+    std::from_chars(request.data() + colon + 1, request.data() + request.size(), line);
+    if (line != 0) SPOOR_TRY(finder.find_line(request.substr(0, colon), line));
+  } else {
+    SPOOR_TRY(finder.find_function(request));
+  }
+  return finder.places();
+}
+
+Status for_each_function_name(Symbolizer& symbolizer, FunctionRef<void(std::string_view)> visit) {
+  Arena scratch;
+  const auto offer = [&](std::string_view name) -> Status {
+    scratch.reset();
+    visit(SPOOR_TRY(plain_name(scratch, SPOOR_TRY(demangle(scratch, without_suffixes(name))))));
+    return {};
+  };
+  SPOOR_TRY(
+      for_each_copy(symbolizer, [&](const Die& die, const dwarf::Extent& /*extent*/) -> Status {
+        const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
+        return offer(looks_mangled(declared.linkage_name) ? declared.linkage_name : declared.name);
+      }));
+  return for_each_symbol(symbolizer.binary(), [&](const Symbol& symbol) {
+    return symbol.kind == Symbol::Kind::kFunction ? offer(symbol.name) : Status();
+  });
+}
+
+}  // namespace spoor

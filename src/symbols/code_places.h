@@ -1,0 +1,24 @@
+// From a function's name or a line of source to the code for it: the reverse of resolving. No table
+// leads that way, so each call reads all of the binary's DWARF. Damage is a warning.
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+namespace spoor {
+
+// Whether the request is "FILE:LINE", and not a name.
+bool is_source_line(std::string_view request);
+
+// `method` of `ns::Class::method` and of `org.acme.Class.method`.
+std::string_view last_component(std::string_view name);
+
+// Where each copy of the function or line begins, inlined ones too. In unoptimized code a function
+// begins after its prologue, once its arguments are in place. A name may leave out its outer
+// scopes, and a file its outer folders.
+Result<std::span<const FileAddress>> find_code(Symbolizer& symbolizer, std::string_view request,
+                                               Arena& arena);
+
+// Qualified where the binary says so, and without parameters. Some come more than once.
+Status for_each_function_name(Symbolizer& symbolizer, FunctionRef<void(std::string_view)> visit);
+
+}  // namespace spoor
