@@ -187,7 +187,7 @@ std::optional<FileAddress> LogPlacer::check_symbol(const LogFrame& frame, uint32
       or_fail(symbolizer_of(module)->find_symbol(frame.symbol));
   const FileAddress offset{start.value_or(FileAddress()).value + frame.offset.value_or(0)};
   const bool agrees = start && (frame.address - offset.value) % kPageSize == 0;
-  files_[module].agreement += agrees ? 1 : -1;
+  files_[module].agreement += agrees ? 1 : -2;  // Some, such as _start, stay put in every build.
   return agrees ? std::optional(offset) : std::nullopt;
 }
 

@@ -49,7 +49,7 @@ class LogPlacer {
  private:
   struct File {
     Symbolizer* symbolizer;
-    int agreement = 0;  // The symbols that are where the log says, less those that are not.
+    int agreement = 0;  // Below zero if too many symbols are not where the log says.
   };
 
   std::optional<uint32_t> module_at(std::string_view path, Bytes build_id);

@@ -172,7 +172,8 @@ def test_what_is_no_log(word, message):
 @pytest.fixture(scope="session")
 def ruby_log(tmp_path_factory):
     """The report of a real Ruby that crashed in a stripped library, whose symbols are beside it."""
-    call = "Fiddle::Function.new(Fiddle.dlopen(%q[./libserve.so])[%q[main]], [4], 4).call(1)"
+    library = "Fiddle.dlopen(Dir.pwd + %q[/libserve.so])"
+    call = f"Fiddle::Function.new({library}[%q[main]], [4], 4).call(1)"
     folder = built(tmp_path_factory, "ruby",
                    f"mkdir symbols && gcc -O2 -g -shared -fPIC {PROGRAMS}/lto.c -o symbols/full"
                    " && strip symbols/full -o libserve.so && ulimit -c 0"

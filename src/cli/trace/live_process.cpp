@@ -80,16 +80,19 @@ class SnapshotMemory final : public Memory {
 std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process) {
   std::map<os::ThreadId, std::optional<os::TraceEvent>> stops;
   std::set<os::ThreadId> seen;
-  Status refusal;
+  std::optional<std::pair<os::ThreadId, Error>> refused;
   for (std::vector<os::ThreadId> fresh = {0}; !fresh.empty();) {
     fresh.clear();
     const Status listed = os::for_each_thread(process, [&](os::ThreadId thread) {
       if (!seen.insert(thread).second) return Status();
-      const Status attached = os::attach(thread, false);  // A thread that has ended refuses too.
-      attached ? fresh.push_back(thread) : static_cast<void>(refusal = attached);
+      const Status attached = os::attach(thread, false);
+      if (attached) fresh.push_back(thread);
+      // A thread that has ended refuses too, and has no memory.
+      if (!attached && os::ProcessMemory::open(thread, false)) refused = {thread, attached.error()};
       return Status();
     });
-    if (!listed) refusal = listed;
+    if (refused) fail_to_trace(refused->first, refused->second);
+    if (!listed) break;
     for (const os::ThreadId thread : fresh) (void)os::interrupt(thread);
     uint32_t patience = kPatienceMs;
     for (const os::ThreadId thread : fresh) {
@@ -98,7 +101,7 @@ std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process)
       if (!event || event->kind != os::TraceEvent::Kind::kEnded) stops[thread] = event;
     }
   }
-  if (stops.empty()) fail_to_trace(process, refusal ? Error::of("has ended") : refusal.error());
+  if (stops.empty()) throw Failure("process " + std::to_string(process) + ": has ended");
   return stops;
 }
 
