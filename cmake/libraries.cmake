@@ -75,7 +75,7 @@ if(spoor_inflater STREQUAL isal AND ZLIB_FOUND)
 endif()
 # By name, so that the program's own link chooses between their static and shared forms.
 list(TRANSFORM spoor_archive_libraries REPLACE ".*/lib([^/.]+)\\.[^/]*$" "\\1")
-list(APPEND spoor_archive_libraries stdc++ pthread ${CMAKE_DL_LIBS})
+list(APPEND spoor_archive_libraries stdc++ m pthread ${CMAKE_DL_LIBS})
 set(spoor_archive_options -Wl,--wrap=pthread_create,--undefined=__wrap_pthread_create)
 set(spoor_throw_options -Wl,--wrap=__cxa_throw,--undefined=__wrap___cxa_throw)
 
