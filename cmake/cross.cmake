@@ -20,5 +20,8 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE BOTH)
 
+# A sysroot's links to shared libraries lead nowhere unless those were unpacked too.
+set(ZLIB_USE_STATIC_LIBS ON)
+
 # What is built then runs on a target that has nothing but its C and C++ libraries.
 set(SPOOR_STATIC_CODECS ON CACHE BOOL "")

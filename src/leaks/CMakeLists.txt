@@ -8,6 +8,7 @@ add_library(spoor_leaks_core STATIC
   roots.cpp
   scan.cpp
   stack_depot.cpp
+  stack_memo.cpp
   suppressions.cpp
   ../os/linux/exit.cpp
   ../os/linux/heap.cpp

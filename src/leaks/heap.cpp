@@ -1,5 +1,6 @@
 #include "leaks/heap.h"
 
+#include "leaks/stack_memo.h"
 #include "os/address_space.h"
 #include "os/thread_memory.h"
 
@@ -40,10 +41,7 @@ Block Heap::describe(const void* block) {
 }
 
 // It comes before the allocation, so that no copy of the new pointer is left deep in the stack.
-StackId Heap::current_stack(const FramePointers& caller) {
-  uintptr_t addresses[kMaxStackDepth];
-  return stacks_.intern({addresses, capture_stack(caller, addresses, 0)});
-}
+StackId Heap::current_stack(const FramePointers& caller) { return identify_stack(caller, stacks_); }
 
 void* Heap::track(void* block, size_t size, StackId stack) {
   if (block == nullptr) return nullptr;

@@ -32,6 +32,9 @@ class StackDepot {
   // Innermost first, and just captured by this thread. Unknown if there is no memory left.
   StackId intern(std::span<const uintptr_t> addresses);
 
+  // When this changes, the same addresses may no longer be the same stack.
+  uint32_t epoch() const { return seed_.load(std::memory_order_relaxed); }
+
   // Keeps a copy of the module for the stacks that have passed through it so far.
   void note_unloaded(const Module& module);
   // Sets the stacks so far apart from all later ones. It must be locked.

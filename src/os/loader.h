@@ -29,6 +29,9 @@ Status for_each_image(FunctionRef<Status(const LoadedImage&)> visit);
 // The image whose addresses span this one. As a rule it costs no system call.
 std::optional<LoadedImage> image_at(uintptr_t address);
 
+// The same image's header alone, which is quicker. Zero if there is none.
+uintptr_t header_at(uintptr_t address);
+
 struct LoadedSegment {
   uint32_t type;
   uint32_t flags;

@@ -109,15 +109,20 @@ Result<ModuleMap> modules_of_this_process(Arena& arena) {
   return ModuleMap::of(arena, modules.span());
 }
 
-uint64_t image_identity(const os::LoadedImage& image) {
+Bytes build_id_of(const os::LoadedImage& image) {
   for (size_t index = 0, count = os::segment_count(image); index < count; ++index) {
     const os::LoadedSegment segment = os::segment_of(image, index);
     if (segment.type != elf::kSegmentNote) continue;
     const Bytes notes(os::pointer_to(segment.address + image.bias), segment.size);
     const Bytes id = elf::build_id_in(Cursor(notes, Endian::native), segment.alignment);
-    if (!id.empty()) return mix(hash_of(as_text(id)), image.bias) | 1;
+    if (!id.empty()) return id;
   }
-  return 0;
+  return {};
+}
+
+uint64_t image_identity(const os::LoadedImage& image) {
+  const Bytes id = build_id_of(image);
+  return id.empty() ? 0 : mix(hash_of(as_text(id)), image.bias) | 1;
 }
 
 Result<Module> module_of(Arena& arena, const os::LoadedImage& image) {

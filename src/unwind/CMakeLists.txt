@@ -3,7 +3,9 @@ target_sources(spoor_engine PRIVATE
   arm_tables.cpp
   call_site.cpp
   capture.cpp
+  capture_review.cpp
   code_flow.cpp
+  code_identity.cpp
   decode_aarch64.cpp
   decode_arm.cpp
   decode_thumb.cpp

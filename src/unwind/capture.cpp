@@ -2,6 +2,7 @@
 // by a cached rule adds a lookup. Whatever else there is goes to the general unwinder.
 #include "unwind/capture.h"
 
+#include "unwind/packed_step.h"
 #include "unwind/rule_cache.h"
 #include "unwind/slow_walk.h"
 #include "unwind/stack_bounds.h"
@@ -12,31 +13,10 @@ namespace {
 
 using Base = PackedRule::Base;
 
-constinit RuleCache rule_cache;
-
-// Without its signature, but with its mark of Thumb code.
-uintptr_t return_address_in(uintptr_t slot) {
-  return load_word(slot) & static_cast<uintptr_t>(kHost.code_mask | 1);
-}
-
-uintptr_t plain(uintptr_t pc) { return static_cast<uintptr_t>(kHost.code_address(pc)); }
-
-uintptr_t return_slot(const FramePointers& frame, PackedRule rule) {
-  const uintptr_t base = rule.base() == Base::kStackPointer                     ? frame.sp
-                         : kHasThumb && rule.base() == Base::kThumbFramePointer ? frame.thumb_fp
-                                                                                : frame.fp;
-  return base + static_cast<uintptr_t>(intptr_t{rule.return_offset()});
-}
-
 // Keeps the compiler from replacing a value with an equal one that arrives later.
 uintptr_t opaque(uintptr_t value) {
   asm("" : "+r"(value));
   return value;
-}
-
-// Whether all that the rule reads lies above the stack pointer.
-bool is_above(uintptr_t sp, uintptr_t slot, PackedRule rule) {
-  return slot >= sp && slot - sp >= rule.depth();
 }
 
 // A step repeats an earlier one if it finds the same address by a rule of the same code. One that
@@ -154,7 +134,7 @@ class Walk {
   void follow(std::span<const Footstep> steps) {
     const Footstep* const begin = steps.data();
     const Footstep* const end = begin + std::min(std::ssize(steps), end_ - next_);
-    const uintptr_t salt = salt_;
+    uintptr_t salt = salt_;
     uintptr_t* next = next_;
     const Footstep* passed = begin;
     const Footstep* step = begin;
@@ -162,16 +142,21 @@ class Walk {
     for (; step != end; ++step) {
       const uintptr_t pc = return_address_in(step->slot);
       if ((pc ^ salt) != step->mark) [[unlikely]] {
-        if (step->rule.base() <= Base::kStackPointer || mark_of(pc, salt, step->rule) != step->mark)
-          break;
-        catch_up(recorded_);
-        advance(frame_, std::exchange(passed, step), step);
-        if (return_slot(frame_, step->rule) != step->slot) break;
+        // If the address is the same, what is left of the mark is the salt of the step's code.
+        const uintptr_t left = mark_of(pc, step->mark, step->rule);
+        if (left != 0 && left != salt && !trail_.recent_code().is_loaded(left)) break;
+        salt = left;
+        if (step->rule.base() != Base::kStackPointer) {
+          catch_up(recorded_);
+          advance(frame_, std::exchange(passed, step), step);
+          if (return_slot(frame_, step->rule) != step->slot) break;
+        }
       }
       *next++ = plain(pc);
     }
     if (step != begin) {
       next_ = next;
+      salt_ = salt;
       trail_.follow(recorded_, {begin, step});
       is_finished_ = is_outermost(return_address_in(step[-1].slot));
     }
@@ -223,12 +208,9 @@ class Walk {
     PackedRule rule;
     salt_ = 0;
     if (rule_cache.find(pc, pc, rule)) return rule;
-    if (!code_.range.contains(plain(pc) - 1)) {
-      const std::optional<CodeIdentity> code = identify_code(plain(pc) - 1);
-      if (!code) return kComplexRule;
-      code_ = *code;
-    }
-    salt_ = code_.salt;
+    const std::optional<CodeIdentity> code = trail_.recent_code().identify(plain(pc) - 1);
+    if (!code) return kComplexRule;
+    salt_ = code->salt;
     return rule_cache.find(pc, pc ^ salt_, rule) ? rule : learn_rule();
   }
 
@@ -279,7 +261,7 @@ class Walk {
   size_t skip_;
   uintptr_t* next_ = nullptr;
   uintptr_t* end_ = nullptr;
-  CodeIdentity code_;   // Of the latest frame that needed one. Code is not unloaded while it runs.
+
   uintptr_t salt_ = 0;  // Of the latest frame. A frame in other code finds no rule by it.
   int stack_switches_ = 0;
   bool is_skipping_ = false;
@@ -296,18 +278,6 @@ size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses,
       return *count;
   }
   return capture_with_all_registers(start, addresses, skip);
-}
-
-// No rule is kept for the output of a JIT compiler, or for where a signal struck. Those are taken
-// for guesses.
-CapturedStep captured_step_from(uintptr_t address) {
-  const std::optional<CodeIdentity> code = identify_code(address - 1);
-  PackedRule rule;
-  for (uintptr_t pc = address; code && pc <= address + (kHasThumb ? 1 : 0); ++pc) {
-    if (rule_cache.find(pc, pc ^ code->salt, rule))
-      return {rule.method(), rule.base() == Base::kOutermost};
-  }
-  return {UnwindMethod::kFramePointer};
 }
 
 }  // namespace spoor

@@ -23,4 +23,15 @@ struct CapturedStep {
 // How capture goes on from an address that this thread has just captured.
 CapturedStep captured_step_from(uintptr_t address);
 
+struct Witness {
+  uintptr_t address;
+  uintptr_t value;
+};
+
+// The words that a capture of at most `depth` frames, just made from `start`, depended on. Each
+// one's address follows from the values before it. Empty unless the stack is this thread's own, and
+// all its frames are ordinary.
+std::span<Witness> list_witnesses(const FramePointers& start, std::span<Witness> room,
+                                  size_t depth);
+
 }  // namespace spoor

@@ -89,12 +89,12 @@ EntryLookup FileTables::find_entry(uint64_t address) const {
   return found && *found ? found : search(debug_frame_);
 }
 
-std::optional<AddressRange> FileTables::function_at(uint64_t address) const {
+AddressRange FileTables::function_before(uint64_t address) const {
   const auto after = std::partition_point(
       functions_.begin(), functions_.end(),
       [&](AddressRange function) { return function.begin <= address - bias_; });
-  if (after == functions_.begin() || !after[-1].contains(address - bias_)) return std::nullopt;
-  return AddressRange{after[-1].begin + bias_, after[-1].end + bias_};
+  if (after == functions_.begin()) return {};
+  return {after[-1].begin + bias_, after[-1].end + bias_};
 }
 
 }  // namespace spoor

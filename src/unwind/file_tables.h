@@ -15,7 +15,8 @@ class FileTables {
 
   // These take and give addresses of the process.
   EntryLookup find_entry(uint64_t address) const;
-  std::optional<AddressRange> function_at(uint64_t address) const;
+  // The last function to begin at or before the address. It may end before it, too.
+  AddressRange function_before(uint64_t address) const;
   // Where the kernel starts the program. Zero if it is not known.
   uint64_t entry_point() const { return entry_point_; }
 

@@ -43,40 +43,6 @@ const FileTables& load_and_keep(const os::LoadedImage& image, uint64_t identity)
   return kept->tables;
 }
 
-// The tables of a module that the loader has just vouched for need no checking.
-class LoadedMemory final : public Memory {
- public:
-  LoadedMemory() : Memory(kHost) {}
-  bool read(uint64_t /*address*/, std::span<uint8_t> /*output*/) override { return false; }
-  Bytes view(uint64_t address, uint64_t size) override {
-    return {os::pointer_to(address), static_cast<size_t>(size)};
-  }
-};
-
-// A library with no build id is told apart function by function, by what its rules are made from.
-std::optional<CodeIdentity> identify_function(uintptr_t address) {
-  LiveCode code;
-  LoadedMemory memory;
-  const Module* module = code.module_at(address);
-  if (module == nullptr) return std::nullopt;
-  const EntryLookup found = LoadedTables(memory, *module).find_entry(address);
-  if (!found || !*found) return std::nullopt;
-  const dwarf::FrameEntry& entry = (*found)->entry;
-  const uint64_t hash = mix(hash_of(as_text(entry.instructions.rest())),
-                            hash_of(as_text(entry.common.instructions.rest())));
-  return CodeIdentity{entry.range, static_cast<uintptr_t>(mix(hash, entry.range.begin) | 1)};
-}
-
-AddressRange segment_around(const os::LoadedImage& image, uintptr_t address) {
-  for (size_t index = 0, count = os::segment_count(image); index < count; ++index) {
-    const os::LoadedSegment segment = os::segment_of(image, index);
-    const uintptr_t begin = segment.address + image.bias;
-    if (segment.type == elf::kSegmentLoad && address - begin < segment.size)
-      return {begin, begin + segment.size};
-  }
-  return {};
-}
-
 }  // namespace
 
 const Module* LiveCode::module_at(uint64_t address) {
@@ -113,15 +79,6 @@ const FileTables& LiveCode::tables_of(const Module& /*module*/) {
   const FileTables& tables = load_and_keep(image_, identity);
   errno = saved_errno;
   return tables;
-}
-
-std::optional<CodeIdentity> identify_code(uintptr_t address) {
-  const std::optional<os::LoadedImage> image = os::image_at(address);
-  if (!image) return std::nullopt;
-  if (os::is_permanent(*image)) return CodeIdentity{segment_around(*image, address)};
-  const auto salt = static_cast<uintptr_t>(image_identity(*image));
-  return salt != 0 ? CodeIdentity{segment_around(*image, address), salt}
-                   : identify_function(address);
 }
 
 }  // namespace spoor

@@ -18,13 +18,4 @@ class LiveCode final : public CodeMap {
   std::array<Segment, 16> segments_;
 };
 
-// What tells the code in a range from all other code that is ever loaded there.
-struct CodeIdentity {
-  AddressRange range;
-  uintptr_t salt = 0;  // Zero for code that is never unloaded.
-};
-
-// Nothing if it cannot be told, as for the output of a JIT compiler.
-std::optional<CodeIdentity> identify_code(uintptr_t address);
-
 }  // namespace spoor

@@ -13,42 +13,50 @@ constexpr uint64_t kSearchBefore = 64 * kKiB;
 constexpr uint64_t kSearchAfter = 16 * kKiB;
 constexpr int kMaxCandidates = 4;
 // The code that starts a program or a thread calls something within this many bytes.
-constexpr uint64_t kStartupCodeSize = 64;
+constexpr uint64_t kStartupCodeSize = 80;
 
 class CodeReader {
  public:
   CodeReader(Memory& memory, const FrameState& frame, const CodeHints& hints)
-      : memory_(memory), frame_(frame), pc_(frame.registers.pc), hints_(hints) {}
+      : memory_(memory),
+        frame_(frame),
+        pc_(frame.registers.pc),
+        hints_(hints),
+        is_in_symbol_(hints.nearest_function.contains(frame.lookup_address())) {}
 
   std::optional<UnwindRule> find_rule() {
-    if (is_near(hints_.entry_point) && !frame_.is_interrupted && !hints_.function)
-      return outermost();
-    const bool is_arm = memory_.architecture().machine == Machine::kArm;
-    const bool is_in_startup_code =
-        hints_.arm_entry && !hints_.arm_entry->can_unwind() && is_near(hints_.arm_entry->function);
-    if (is_in_startup_code && !frame_.is_interrupted && !follows_call(memory_, frame_.registers)) {
+    if (!frame_.is_interrupted && hints_.cannot_unwind &&
+        !follows_call(memory_, frame_.registers)) {
       UnwindRule planted = outermost();  // Where a fiber's first function returns to.
       planted.is_trampoline = true;
       return planted;
     }
-    if (!hints_.function && !is_arm) return std::nullopt;
-    if (!read(hints_.function.value_or(
-            AddressRange{pc_ - std::min(pc_, kSearchBefore), pc_ + kSearchAfter}))) {
+    const AddressRange function = hints_.nearest_function;
+    if (is_in_symbol_ ? function.begin == hints_.entry_point : is_near(hints_.entry_point))
+      return outermost();
+    if (!is_in_symbol_ && memory_.architecture().machine != Machine::kArm) return std::nullopt;
+    if (!read(is_in_symbol_
+                  ? function
+                  : AddressRange{pc_ - std::min(pc_, kSearchBefore), pc_ + kSearchAfter})) {
       return std::nullopt;
     }
-    std::optional<FrameAtPoint> found = hints_.function ? frame_from(begin_) : search();
-    if (!found && is_in_startup_code) found = frame_from(hints_.arm_entry->function);
-    if (!found) return std::nullopt;
-    if (begin_ == hints_.entry_point ||
-        (found->model.has_lost_return_address() && is_in_startup_code)) {
-      return outermost();
-    }
-    return found->model.rule(found->is_dynamic);
+    if (starts_thread()) return outermost();
+    const std::optional<FrameAtPoint> found = is_in_symbol_ ? frame_from(begin_) : search();
+    return found ? found->model.rule(found->is_dynamic) : std::nullopt;
   }
 
  private:
   static UnwindRule outermost() { return UnwindRule::outermost(UnwindMethod::kPrologue); }
-  bool is_near(uint64_t start) const { return pc_ - start <= kStartupCodeSize; }
+  bool is_near(uint64_t start) const {
+    return !frame_.is_interrupted && pc_ - start <= kStartupCodeSize;
+  }
+
+  // In clone(), which its symbol may not quite cover, the new thread makes a call with no frame.
+  bool starts_thread() const {
+    if (!hints_.cannot_unwind || !is_near(hints_.nearest_function.begin)) return false;
+    const std::optional<FrameAtPoint> found = frame_from(hints_.nearest_function.begin);
+    return found && found->model.has_lost_return_address() && found->model.stack_pointer() >= 0;
+  }
 
   bool read(AddressRange range) {
     range = {std::max(range.begin, hints_.segment.begin), std::min(range.end, hints_.segment.end)};
@@ -64,8 +72,7 @@ class CodeReader {
   std::optional<FrameAtPoint> frame_from(uint64_t start) const {
     if (start < begin_ || start > pc_ || start - begin_ >= code_.size()) return std::nullopt;
     const FunctionCode function{memory_.architecture(), frame_.registers.is_thumb,
-                                code_.subspan(static_cast<size_t>(start - begin_)),
-                                hints_.function.has_value()};
+                                code_.subspan(static_cast<size_t>(start - begin_)), is_in_symbol_};
     return frame_at(function, static_cast<size_t>(pc_ - start), !frame_.is_interrupted);
   }
 
@@ -120,6 +127,7 @@ class CodeReader {
   const FrameState& frame_;
   const uint64_t pc_;
   const CodeHints& hints_;
+  const bool is_in_symbol_;
   Arena scratch_;
   uint64_t begin_ = 0;
   Bytes code_;

@@ -4,16 +4,17 @@
 // has no tables by default and frame pointers form no chain, the start is also searched for.
 #pragma once
 
-#include "unwind/arm_tables.h"
+#include "target/memory.h"
+#include "unwind/rule.h"
 
 namespace spoor {
 
 // What is known about the code around a frame.
 struct CodeHints {
   AddressRange segment;
-  std::optional<AddressRange> function;
+  AddressRange nearest_function;
   uint64_t entry_point = 0;
-  std::optional<ArmEntry> arm_entry;
+  bool cannot_unwind = false;  // Arm's index says so.
 };
 
 // A guess, which is yet to be checked against the stack.

@@ -67,9 +67,9 @@ class Stepper {
   bool by_prologue(const Module& module, const FileTables& file,
                    const std::optional<ArmEntry>& arm_entry) {
     const CodeHints hints{.segment = segment_around(module, address_),
-                          .function = file.function_at(address_),
+                          .nearest_function = file.function_before(address_),
                           .entry_point = file.entry_point(),
-                          .arm_entry = arm_entry};
+                          .cannot_unwind = arm_entry && !arm_entry->can_unwind()};
     const std::optional<UnwindRule> rule = rule_from_code(memory_, callee_, hints);
     return rule && (rule->is_outermost() ? believe(*rule) : try_guess(*rule));
   }

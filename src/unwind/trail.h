@@ -11,6 +11,7 @@
 #include <atomic>
 #include <span>
 
+#include "unwind/code_identity.h"
 #include "unwind/packed_rule.h"
 
 namespace spoor {
@@ -34,6 +35,7 @@ class alignas(64) Trail {
   // A walk records its steps from here on, and calls make_room() whenever it reaches the limit.
   Footstep* start_recording() {
     followed_ = {};
+    recent_code_.begin_capture();
     limit_ = recording() + kMaxSteps;
     return recording();
   }
@@ -63,6 +65,8 @@ class alignas(64) Trail {
     followed_ = steps;
     limit_ = end;
   }
+
+  RecentCode& recent_code() { return recent_code_; }
 
  private:
   static constexpr size_t kMaxSteps = 256;
@@ -97,6 +101,7 @@ class alignas(64) Trail {
   uintptr_t ceiling_ = 0;
   const Footstep* limit_ = nullptr;
   std::span<const Footstep> followed_;
+  RecentCode recent_code_;
   std::array<uint16_t, kHints> hints_{};  // Where a step with about this slot was last put.
   std::array<Footstep, 2 * kBufferSize> steps_{};
 };

@@ -172,6 +172,18 @@ std::optional<LoadedImage> image_at(uintptr_t address) {
   return search_images(address);
 }
 
+uintptr_t header_at(uintptr_t address) {
+#if defined(DLFO_STRUCT_HAS_EH_DBASE)
+  dl_find_object found;
+  if (&_dl_find_object != nullptr &&
+      _dl_find_object(const_cast<uint8_t*>(pointer_to(address)), &found) == 0 &&
+      address_of(found.dlfo_map_start) == found.dlfo_link_map->l_addr) {
+    return found.dlfo_link_map->l_addr;
+  }
+#endif
+  return image_at(address).value_or(LoadedImage()).header;
+}
+
 size_t segment_count(const LoadedImage& image) { return program_headers(image.header).size(); }
 
 LoadedSegment segment_of(const LoadedImage& image, size_t index) {

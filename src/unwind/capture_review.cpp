@@ -1,0 +1,60 @@
+// Questions about a capture that has just been made, answered from the rules that it cached.
+#include "unwind/capture.h"
+#include "unwind/code_identity.h"
+#include "unwind/packed_step.h"
+#include "unwind/rule_cache.h"
+#include "unwind/stack_bounds.h"
+
+namespace spoor {
+namespace {
+
+using Base = PackedRule::Base;
+
+std::optional<PackedRule> cached_rule(uintptr_t pc) {
+  PackedRule rule;
+  if (pc != 0 && rule_cache.find(pc, pc, rule)) return rule;
+  const std::optional<CodeIdentity> code = identify_code(plain(pc) - 1);
+  if (code && rule_cache.find(pc, pc ^ code->salt, rule)) return rule;
+  return std::nullopt;
+}
+
+}  // namespace
+
+// No rule is kept for the output of a JIT compiler, or for where a signal struck. Those are taken
+// for guesses.
+CapturedStep captured_step_from(uintptr_t address) {
+  std::optional<PackedRule> rule = cached_rule(address);
+  if (!rule && kHasThumb) rule = cached_rule(address | 1);
+  if (!rule) return {UnwindMethod::kFramePointer};
+  return {rule->method(), rule->base() == Base::kOutermost};
+}
+
+std::span<Witness> list_witnesses(const FramePointers& start, std::span<Witness> room,
+                                  size_t depth) {
+  const uintptr_t top = known_stack.high;
+  if (start.sp < known_stack.low || start.sp >= top || room.size() < 2 * depth) return {};
+  size_t count = 0;
+  const auto witness = [&](uintptr_t address) {
+    return (room[count++] = {address, load_word(address)}).value;
+  };
+  // A frame pointer matters only if some rule goes by it, so these say where each was last saved.
+  uintptr_t fp_slot = os::address_of(&start.fp);
+  uintptr_t thumb_fp_slot = os::address_of(&start.thumb_fp);
+  for (FramePointers frame = start; depth > 0 && frame.pc != 0; --depth) {
+    const PackedRule rule = cached_rule(frame.pc).value_or(kComplexRule);
+    if (rule.base() == Base::kOutermost) break;
+    if (rule.base() == Base::kComplex) return {};
+    if (rule.base() == Base::kFramePointer) frame.fp = witness(fp_slot);
+    if (rule.base() == Base::kThumbFramePointer) frame.thumb_fp = witness(thumb_fp_slot);
+    const uintptr_t slot = return_slot(frame, rule);
+    if (!is_above(frame.sp, slot, rule) || slot > top - kWordSize) return {};
+    witness(slot);
+    if (rule.fp_depth() != 0) fp_slot = slot - rule.fp_depth();
+    if (rule.thumb_fp_depth() != 0) thumb_fp_slot = slot - rule.thumb_fp_depth();
+    frame.pc = return_address_in(slot);
+    frame.sp = slot + rule.gap();
+  }
+  return room.first(count);
+}
+
+}  // namespace spoor
