@@ -40,4 +40,6 @@ cross_build() {
 }
 
 # emulate TRIPLET COMMAND...
-emulate() { "qemu-${1%%-*}" -L "/usr/$1" "${@:2}"; }
+emulate() {
+  "qemu-${1%%-*}" -L "/usr/$1" -E "LD_LIBRARY_PATH=$PWD/build/sysroots/$1/usr/lib/$1" "${@:2}"
+}

@@ -16,7 +16,7 @@ TEST_PACKAGES=(
   python3-pytest python3-pytest-xdist
   clang-14 clang-22 libclang-rt-22-dev lld-22 mold dwz xz-utils
   g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-mingw-w64-x86-64
-  debuginfod gdb linux-perf pkg-config ruby strace time zstd
+  debuginfod gdb linux-perf pkg-config ruby strace time valgrind zstd
   gcc-s390x-linux-gnu libc6-dev-s390x-cross qemu-user
 )
 
@@ -27,7 +27,10 @@ FULL_PACKAGES=(
 
 LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)
 
-BENCH_PACKAGES=("${REFERENCE_PACKAGES[@]}" clang-22 gdb openjdk-17-dbg python3 time zlib1g-dev)
+BENCH_PACKAGES=(
+  "${REFERENCE_PACKAGES[@]}" clang-22 gdb openjdk-17-dbg python3 time zlib1g-dev
+  libbenchmark-dev libunwind8
+)
 
 # need PACKAGE...
 need() {

@@ -1,0 +1,109 @@
+"""Leaks are found with whole stacks, and nothing that can still be reached is called one."""
+import re
+from pathlib import Path
+
+import pytest
+from crashing import built, report_from, reports_from
+from harness import PREFIX, PROGRAMS, run, sh
+from leaking import build_leaky, by_size, check_known_leaks
+
+PRELOAD = f"LD_PRELOAD={PREFIX}/lib/libspoor-leaks.so"
+CLEAN = ["ls -lR /usr/include/linux", "bash -c 'declare -A a; a[x]=1; echo ${a[x]}'",
+         "xz -T2 --block-size=100000 -1 -c /bin/bash", "cmake --version", "getent passwd root"]
+
+
+@pytest.fixture(scope="session")
+def more(tmp_path_factory):
+    return built(tmp_path_factory, "more-leaks", f"g++ -std=c++17 -O1 -g -pthread"
+                 f" {PROGRAMS}/more_leaks.cpp -o more") / "more"
+
+
+@pytest.mark.parametrize("launcher", ["spoor leaks --", PRELOAD,
+                                      "strace -f -o /dev/null spoor leaks --"])
+def test_known_leaks(launcher):
+    check_known_leaks(launcher)
+
+
+@pytest.mark.parametrize("name, sizes", [
+    ("every_allocator", range(101, 116)), ("refusals", [101]), ("mapped_memory", [101]),
+    ("forking", [101])])
+def test_exactly_these_leak(more, name, sizes):
+    done, report = report_from(f"spoor leaks -- {more} {name}", timeout=120)
+    assert sorted(by_size(report)) == list(sizes)
+    assert done.returncode == (0 if name == "forking" else 23)
+
+
+def test_a_cycle_has_one_direct_member(more):
+    _, report = report_from(f"spoor leaks -- {more} cycle")
+    assert sorted(leak["direct"] for leak in report["leaks"]) == [False, True]
+
+
+def test_a_thread_that_cannot_be_stopped_is_named_and_its_stack_still_counts(more):
+    _, report = report_from(f"spoor leaks -- {more} deaf_thread")
+    assert list(by_size(report)) == [101]
+    assert "was not stopped for the scan" in report["warnings"][0]
+
+
+def test_a_program_can_ask_while_its_threads_allocate(more):
+    done, reports = reports_from(f"{PRELOAD} {more} on_request", timeout=120)
+    assert done.stdout == "1\n"
+    assert [list(by_size(report)) for report in reports] == [[101], [101]]
+
+
+def test_the_report_arrives_after_the_program_closed_standard_error(more):
+    assert "101 bytes in 1 block" in run(f"spoor leaks -- {more} closed_output").stderr
+
+
+def test_an_overrun_gives_no_stack_rather_than_a_wrong_one(more):
+    _, report = report_from(f"spoor leaks -- {more} overrun")
+    leak, = report["leaks"]
+    assert leak["frames"] == [] and "wrote past" in leak["end"]
+
+
+def test_a_live_block_costs_at_most_32_bytes(more):
+    def peak(launcher):
+        sh(f"/usr/bin/time -f %M -o peak.txt env {launcher} {more} many_blocks")
+        return int(Path("peak.txt").read_text()) * 1024
+
+    assert peak(PRELOAD) - peak("") < 32 * 1_000_000
+
+
+@pytest.mark.parametrize("way", ["spoor leaks --suppressions known.txt --",
+                                 f"LSAN_OPTIONS=verbosity=0:suppressions='known.txt' {PRELOAD}"])
+def test_suppressions_cover_functions_modules_and_what_those_blocks_hold(way):
+    build_leaky()
+    Path("known.txt").write_text("# Known\nleak:^sort_*g$\n\nleak:plugin.so\n")
+    assert sorted(by_size(report_from(f"{way} ./prog")[1])) == [303, 1001, 1002]
+    Path("known.txt").write_text("leak:leaky.c\n")
+    done, reports = reports_from(f"{way} ./prog")
+    assert (done.returncode, reports) == (0, [])
+
+
+def test_bad_input_is_refused_before_the_program_runs():
+    Path("known.txt").write_text("leak:fine\nlek:typo\n")
+    sh(f"gcc -static {PROGRAMS}/lto.c -o static")
+    for arguments, message in (("--suppressions known.txt -- touch ran", "known.txt:2: "),
+                               ("--suppressions missing.txt -- touch ran", "missing.txt: "),
+                               ("-- ./static", "is linked statically")):
+        done = run(f"spoor leaks {arguments}")
+        assert done.returncode == 1 and message in done.stderr
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("command", [*CLEAN, "/usr/bin/python3 -c 'import json, sqlite3'"])
+def test_a_clean_program_gets_no_report(command):
+    done, reports = reports_from(f"spoor leaks -- {command}")
+    assert (done.returncode, reports, done.stdout) == (0, [], sh(command))
+
+
+@pytest.mark.parametrize("command", ["./prog", "sort /etc/passwd", "iconv -t utf-16 /etc/passwd"])
+def test_it_agrees_with_leak_sanitizer_and_valgrind(command):
+    build_leaky()
+    _, reports = reports_from(f"spoor leaks -- {command}")
+    ours = sum(leak["bytes"] for report in reports for leak in report["leaks"])
+    run(f"LSAN_OPTIONS=log_path=lsan LD_PRELOAD=$(gcc -print-file-name=liblsan.so) {command}")
+    log = "".join(map(Path.read_text, Path().glob("lsan.*")))
+    sanitizer = re.findall(r"SUMMARY: \w+: (\d+)", log)
+    log = run(f"valgrind {command}").stderr
+    valgrind = re.findall(r"(?:definitely|indirectly) lost: ([\d,]+)", log)
+    assert ours == sum(map(int, sanitizer)) == sum(int(size.replace(",", "")) for size in valgrind)
