@@ -189,6 +189,7 @@ void LogFiller::print(const Line& line, std::span<const ReportFrame> calls, Aren
 }
 
 void LogFiller::print_json(const Line& line, std::span<const ReportFrame> calls) {
+  if (without_tail(line.text).empty()) return;  // A file of reports stays one.
   JsonWriter json(session_.out());
   json.begin_object().field("text", line.text);
   if (!calls.empty()) {

@@ -134,7 +134,7 @@ def test_sanitizer_report(compiler):
 @pytest.mark.sanitized
 def test_log_lines_as_json():
     sh(f"gcc -O1 -g {PROGRAMS}/logging.c -o prog")
-    lines = sh("(echo hello; ./prog) | spoor resolve --json").splitlines()
+    lines = sh("(echo hello; echo; ./prog) | spoor resolve --json").splitlines()
     hello, first, *_ = map(json.loads, lines)
     assert hello == {"text": "hello"}
     assert names(first["frames"]) == ["log_stack", "hidden"]
