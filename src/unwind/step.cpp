@@ -33,7 +33,7 @@ class Stepper {
     // Outside every module there may still be code, from a JIT compiler.
     const bool is_wild = !is_code && (module != nullptr || !memory_.read_unsigned(address_, 1));
     if (is_wild && !callee_.is_interrupted) return StackEnd::kBadReturnAddress;
-    if (by_call_site() || by_frame_pointer()) return end_;
+    if ((!is_wild && by_fresh_frame_record()) || by_call_site() || by_frame_pointer()) return end_;
     rule_ = {};
     return failure_;
   }
@@ -124,6 +124,14 @@ class Stepper {
       rule.return_address = RegisterRule::at(-machine_.address_size);
     }
     return try_guess(rule);
+  }
+
+  // A function that has saved its link register may still have the value there too. Going by the
+  // register would then give its caller twice.
+  bool by_fresh_frame_record() {
+    const std::optional<uint64_t> link = callee_.registers.get(machine_.link_register);
+    return callee_.is_interrupted && link && by_frame_pointer() &&
+           caller_.registers.pc == machine_.code_address(*link);
   }
 
   // The frame pointer leads to a record of two words: the caller's, and the return address.
