@@ -57,7 +57,7 @@ def contenders(bench: Bench, file: Path, count: int) -> dict[str, Command]:
 def lines_in(output: str) -> list[list[str]]:
     """For each address, the line number of each frame."""
     answers = re.split(r"^0x\w+\n", Path(output).read_text(errors="replace"), flags=re.M)[1:]
-    return [re.findall(r"^.*?:([1-9]\d*)\b", answer, re.M) for answer in answers]
+    return [re.findall(r"^[^:\n]*:([1-9]\d*)", answer, re.M) for answer in answers]
 
 
 def check_answers() -> None:

@@ -63,8 +63,9 @@ std::vector<TreeEntry> tree_of(const Load& load) {
       reason += text(", for ", library->preloaded_by);
     }
     tree.push_back({depth, library->name, library->image != nullptr ? library->path : "", reason});
-    for (auto child = load.libraries().rbegin(); child != load.libraries().rend(); ++child) {
-      if (child->asker == library) pending.emplace_back(&*child, depth + 1);
+    for (size_t index = load.libraries().size(); index-- > 0;) {
+      const Library& child = load.libraries()[index];
+      if (child.asker == library) pending.emplace_back(&child, depth + 1);
     }
   }
   return tree;

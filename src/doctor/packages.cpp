@@ -35,8 +35,8 @@ std::string Packages::debian_package_of(std::string_view path) {
   const auto likeness = [&](const FolderEntry& list) {
     return std::mismatch(name.begin(), name.end(), list.name.begin(), list.name.end()).first;
   };
-  std::stable_sort(lists_->begin(), lists_->end(),
-                   [&](const auto& a, const auto& b) { return likeness(a) > likeness(b); });
+  std::sort(lists_->begin(), lists_->end(),
+            [&](const auto& a, const auto& b) { return likeness(a) > likeness(b); });
 
   // /lib and /bin are links into /usr, and a package may list a file under either.
   const std::string_view short_path = path.substr(path.starts_with("/usr/") ? 4 : 0);
