@@ -1,0 +1,20 @@
+# A libFuzzer target for each parser. test_fuzz.py makes their seeds and runs them.
+add_custom_target(fuzzers)
+
+function(spoor_add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(fuzz_${name} ${name}.cpp ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE spoor_engine)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+spoor_add_fuzzer(addresses cli/typed_address.cpp cli/llvm/request.cpp)
+spoor_add_fuzzer(core)
+spoor_add_fuzzer(demangle)
+spoor_add_fuzzer(dwarf)
+spoor_add_fuzzer(expression)
+spoor_add_fuzzer(frames)
+spoor_add_fuzzer(index)
+spoor_add_fuzzer(linkage doctor/loader_cache.cpp)
+spoor_add_fuzzer(object)

@@ -1,0 +1,90 @@
+"""Runs each libFuzzer target from seeds that are built here.
+
+SPOOR_PREFIX is the `sanitize` build. A finding is kept in its findings/, and
+`bin/fuzz_NAME FILE` replays it.
+"""
+from pathlib import Path
+
+import pytest
+
+from harness import PREFIX, PROGRAMS, run, sh
+
+# Small files with no padding, so that most mutations land in something that is read.
+TINY = "-g -O2 -fno-pie -nostdlib -static -Wl,-N,-e,main,--build-id,--no-warn-rwx-segments"
+C, CXX = PROGRAMS / "lto.c", PROGRAMS / "variables.cpp"
+
+
+def each(*commands):
+    """A script in which every command writes the seed $S."""
+    return "; ".join(f"S=seeds/{number}; {command}" for number, command in enumerate(commands))
+
+
+def lines(*texts):
+    return each(*(f"printf '{text}' >$S" for text in texts))
+
+
+# For each corpus: its target, how many inputs a short run tries, and how its seeds are made.
+CORPORA = {
+    "elf": ("object", 20_000, each(
+        f"gcc {TINY} {C} -o $S", f"gcc -m32 {TINY} {C} -o $S",
+        f"s390x-linux-gnu-gcc {TINY} {C} -o $S",
+        f"gcc -shared -fPIC -s -Wl,-z,noseparate-code {C} -o $S",
+        "objcopy -g --add-gnu-debuglink=seeds/0 seeds/0 $S")),
+    "pe": ("object", 20_000, each(
+        f"x86_64-w64-mingw32-gcc -g -O2 -nostdlib -shared -Dmain=start -Wl,-e,start {C} -o x.dll "
+        "&& mv x.dll $S")),
+    "relocations": ("object", 20_000, each(*(
+        f"clang-22 --target={machine}-linux-gnu -g -O2 -c {C} -o $S"
+        for machine in ("x86_64", "i386", "aarch64", "arm", "riscv64", "mips64el", "s390x")))),
+    "compressed": ("object", 10_000, f"gcc {TINY} {C} -o plain; xz -k plain; " + each(
+        *(f"objcopy --compress-debug-sections={kind} plain $S"
+          for kind in ("zlib", "zlib-gnu", "zstd")),
+        "objcopy -S --add-section .gnu_debugdata=plain.xz plain $S")),
+    "dwarf": ("dwarf", 8_000, each(
+        *(f"gcc {TINY} {flags} {C} -o $S"
+          for flags in ("-gdwarf-2", "-gdwarf-4", "-flto", "-gdwarf64", "-gsplit-dwarf")),
+        f"g++ {TINY} {CXX} -o $S && dwz $S", f"clang++-22 {TINY} {CXX} -o $S",
+        f"clang++-22 {TINY} -gdwarf-4 -fdebug-types-section {CXX} -o $S")),
+    "index": ("index", 20_000, each(
+        f"g++ -g -O2 {CXX} -o prog && SPOOR_CACHE=cache {PREFIX}/bin/spoor index prog && "
+        "cp $(find cache -type f -size +1) $S")),
+    "demangle": ("demangle", 50_000, lines(
+        "_ZN3lab5applyIZNS_5entryEiEUliE_EEiT_i.cold", "_ZNSt6vectorIiSaIiEE9push_backERKi",
+        "_ZN4core3ptr13drop_in_place17h0123456789abcdefE", "_RINvNtCs1234_4core3ptr4dropjEB4_",
+        "main.constprop.0", "memcpy@@GLIBC_2.14")),
+    "addresses": ("addresses", 100_000, lines(
+        "0x1137", "<serve+28>", "f+0x1c/0x40", "7ff6`a1b21137:", 'CODE "a b" 0x10',
+        "DATA BUILDID:ab 017", "FRAME FILE:x main+4")),
+    "linkage": ("linkage", 20_000, each(
+        *(f"g++ -shared -fPIC -s -Wl,-z,noseparate-code,--default-symver,-rpath,x,--no-as-needed,"
+          f"--hash-style={style} {CXX} -o $S" for style in ("gnu", "sysv")),
+        "mkdir -p root/{etc,lib} && cp seeds/0 root/lib/liba.so && /sbin/ldconfig -r root && "
+        "cp root/etc/ld.so.cache $S")),
+    "frames": ("frames", 50_000, f"g++ -O2 {CXX} -o eh; gcc -g -fno-asynchronous-unwind-tables "
+               f"{C} -o debug; " + each("objcopy --dump-section .eh_frame=$S eh",
+                                        "objcopy --dump-section .eh_frame_hdr=$S eh",
+                                        "objcopy --dump-section .debug_frame=$S debug")),
+    "expression": ("expression", 100_000, lines(
+        r"\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22", r"\x91\x6c\x06", r"\xa3\x01\x55\x9f",
+        r"\x50\x93\x04\x9e\x02\x01\x02\x93\x02", r"\x31\x28\x01\x00\x96\x2f\xf8\xff")),
+    "core": ("core", 3_000, f"gcc {TINY} {C} -o prog; aarch64-linux-gnu-gcc {TINY} {C} -o arm; "
+             + each("gdb -nx -batch -ex 'unset environment' -ex run -ex \"gcore $S\" prog",
+                    "zstd -q seeds/0 -o $S",
+                    "(ulimit -c 999; env -i qemu-aarch64 -s 131072 arm || mv qemu_*.core $S)")),
+}
+
+
+@pytest.mark.parametrize("seconds", [0, pytest.param(120, marks=pytest.mark.full)])
+@pytest.mark.parametrize("corpus", CORPORA)
+def test_nothing_crashes_or_hangs(corpus, seconds, tmp_path, monkeypatch):
+    """The short run has a fixed seed, so that it fails for a change and not by chance."""
+    target, runs, recipe = CORPORA[corpus]
+    monkeypatch.chdir(tmp_path)
+    sh(f"set -e; mkdir seeds found; {recipe}")
+    assert all(seed.stat().st_size for seed in Path("seeds").iterdir())
+    (PREFIX / "findings").mkdir(exist_ok=True)
+    length = f"-max_total_time={seconds}" if seconds else f"-seed=1 -runs={runs} -max_total_time=10"
+    done = run(f"{PREFIX}/bin/fuzz_{target} {length} -timeout=20 "
+               f"-artifact_prefix={PREFIX}/findings/{corpus}- found seeds", timeout=seconds + 120)
+    assert done.returncode == 0, done.stderr[-5000:]
+    assert any(Path("found").iterdir()), "no input reached code that the seeds do not"
