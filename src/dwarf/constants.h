@@ -29,6 +29,7 @@ enum class Tag : uint16_t {
   kSubprogram = 0x2e,
   kTemplateTypeParameter = 0x2f,
   kTemplateValueParameter = 0x30,
+  kVariantPart = 0x33,
   kVariable = 0x34,
   kVolatileType = 0x35,
   kRestrictType = 0x37,

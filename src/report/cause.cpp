@@ -214,10 +214,9 @@ class CauseWriter {
       out_ << ": " << SPOOR_TRY(brief(pointer.function)) << " was called on a null object";
       if (!pointer.caller.empty()) out_ << " by " << SPOOR_TRY(brief(pointer.caller));
     } else {
-      out_ << ": `" << pointer.variable << "` is null";
+      out_ << ", possibly `" << pointer.variable << "`, which is null";
     }
-    if (!pointer.member.empty())
-      out_ << ", and the fault is at its member `" << pointer.member << '`';
+    if (!pointer.member.empty()) out_ << " (member `" << pointer.member << "`)";
     return {};
   }
 

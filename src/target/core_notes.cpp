@@ -38,7 +38,8 @@ Status add_files(CoreNotes& notes, Bytes table) {
   const size_t word = notes.machine.address_size;
   Cursor in(table, notes.machine.byte_order);
   const uint64_t count = in.unsigned_of(word);
-  in.skip(word);  // The size of a page.
+  const uint64_t page_size = std::max<uint64_t>(in.unsigned_of(word), 4 * kKiB);  // gdb says 1.
+  uint64_t start_size = 0;  // Of the latest mapping of a file's start.
   for (Cursor ranges = in.take(std::min<uint64_t>(count, in.remaining()) * 3 * word);
        !ranges.at_end() && in.ok();) {
     const AddressRange range{ranges.unsigned_of(word), ranges.unsigned_of(word)};
@@ -46,9 +47,12 @@ Status add_files(CoreNotes& notes, Bytes table) {
     std::string_view path = in.c_string();
     if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
     // Several segments of a small file may begin in its first page, but they lie close together.
+    // After a longer mapping of its start comes another copy: programs map their own libraries.
     constexpr uint64_t kLargestGap = 2 * kMiB;
+    const bool may_continue =
+        !is_first_page || std::exchange(start_size, range.size()) <= page_size;
     CoreMapping* last = notes.files.empty() ? nullptr : &notes.files.back();
-    if (last != nullptr && last->path == path &&
+    if (last != nullptr && last->path == path && may_continue &&
         (!is_first_page || range.begin - last->range.begin <= kLargestGap)) {
       last->range.end = range.end;
     } else if (is_first_page) {

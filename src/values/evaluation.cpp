@@ -11,6 +11,7 @@ using dwarf::Die;
 using dwarf::Piece;
 
 constexpr int kMaxDepth = 12;
+constexpr int kMaxSteps = 1000;
 
 // The register that an expression names, if that is all that it does.
 std::optional<uint64_t> register_named_by(Bytes expression) {
@@ -49,7 +50,7 @@ Result<dwarf::Expression> Evaluation::expression_here(const Die& holder,
 
 Result<std::optional<uint64_t>> Evaluation::value_of(const Die& holder,
                                                      const dwarf::Value& attribute) {
-  if (depth_ > kMaxDepth) return std::nullopt;
+  if (depth_ > kMaxDepth || ++steps_ > kMaxSteps) return std::nullopt;
   const Result<uint64_t> value =
       dwarf::evaluate_value(SPOOR_TRY(expression_here(holder, attribute)), *this);
   return value ? std::optional(*value) : std::nullopt;
@@ -136,8 +137,7 @@ Evaluation::Value Evaluation::indexed_address(uint64_t index) {
 Evaluation::Value Evaluation::frame_base() {
   const Die& function = activation_.scopes->function();
   const dwarf::Value attribute = function.find(Attribute::kFrameBase).value_or({});
-  const Value base =
-      Evaluation(activation_, memory_, depth_ + 1).value_of(function, attribute).value_or({});
+  const Value base = Evaluation(activation_, *this).value_of(function, attribute).value_or({});
   // At either end of a function, its frame pointer is still or again the caller's.
   const bool is_callers = base && activation_.cfa && *base > *activation_.cfa;
   return is_callers ? std::nullopt : base;
@@ -150,8 +150,7 @@ Evaluation::Value Evaluation::passed_by_caller(FunctionRef<Result<bool>(const Di
     if (!SPOOR_TRY(is_wanted(parameter))) return {};
     const dwarf::Value expression =
         SPOOR_TRY(either(parameter, Attribute::kCallValue, Attribute::kGnuCallSiteValue));
-    passed = SPOOR_TRY(
-        Evaluation(*activation_.caller, memory_, depth_ + 1).value_of(parameter, expression));
+    passed = SPOOR_TRY(Evaluation(*activation_.caller, *this).value_of(parameter, expression));
     return {};
   });
   return passed;

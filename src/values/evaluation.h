@@ -10,8 +10,8 @@ namespace spoor {
 class Evaluation final : private dwarf::ExpressionContext {
  public:
   // The activation must have scopes.
-  Evaluation(const Activation& activation, Memory& memory, int depth = 0)
-      : activation_(activation), memory_(memory), depth_(depth) {}
+  Evaluation(const Activation& activation, Memory& memory)
+      : activation_(activation), memory_(memory) {}
 
   // Of a variable or a parameter that is `size` bytes long.
   Result<Contents> contents_of(const dwarf::Die& variable, uint64_t size);
@@ -20,6 +20,13 @@ class Evaluation final : private dwarf::ExpressionContext {
   Result<std::optional<uint64_t>> value_of(const dwarf::Die& holder, const dwarf::Value& attribute);
 
  private:
+  // An entry value may depend on several of the caller's, and so on up the stack.
+  Evaluation(const Activation& activation, Evaluation& outer)
+      : activation_(activation),
+        memory_(outer.memory_),
+        depth_(outer.depth_ + 1),
+        steps_(outer.steps_) {}
+
   Value read_register(uint64_t number) override;
   Value read_typed_register(uint64_t number, size_t size) override;
   Value read_memory(uint64_t address, size_t size) override {
@@ -43,7 +50,9 @@ class Evaluation final : private dwarf::ExpressionContext {
 
   const Activation& activation_;
   Memory& memory_;
-  const int depth_;  // An entry value may depend on the caller's, and so on up the stack.
+  const int depth_ = 0;
+  int own_steps_ = 0;
+  int& steps_ = own_steps_;            // Those of the outermost evaluation.
   const dwarf::Unit* unit_ = nullptr;  // Of the expression that is running.
 };
 

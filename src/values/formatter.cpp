@@ -135,7 +135,13 @@ class Formatter::Writer {
     out_ << '{';
     SPOOR_TRY(write_members(type, object, count, is_known));
     out_ << '}';
-    return is_known || count == 0;
+    // Only an empty class is known for having no members. Rust keeps an enum's in a variant part.
+    bool is_empty = count == 0 && SPOOR_TRY(dwarf::size_of(type)).value_or(0) <= 1;
+    SPOOR_TRY(for_each_child(type, [&](const Die& child) {
+      is_empty = is_empty && child.tag() != Tag::kVariantPart;
+      return Status();
+    }));
+    return is_known || is_empty;
   }
 
   // Those of base classes are listed with the rest.

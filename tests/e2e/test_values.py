@@ -138,8 +138,7 @@ def test_a_method_called_on_null_is_named_with_its_caller_and_member():
 
 
 @pytest.mark.parametrize(
-    "other, expected",
-    [("&spare", "`from` is null, and the fault is at its member `y`"), ("0", None)],
+    "other, expected", [("&spare", "possibly `from`, which is null (member `y`)"), ("0", None)]
 )
 def test_a_null_pointer_is_named_only_if_it_is_the_only_one(other, expected):
     Path("a.c").write_text(
@@ -150,7 +149,7 @@ def test_a_null_pointer_is_named_only_if_it_is_the_only_one(other, expected):
     )
     sh("gcc -g a.c -o prog")
     cause = crash()[0]["cause"]
-    assert cause.endswith(f" in copy: {expected}" if expected else " in copy")
+    assert cause.endswith(f" in copy, {expected}" if expected else " in copy")
 
 
 def test_frame_info_says_where_the_return_address_is():
