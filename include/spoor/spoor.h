@@ -33,8 +33,9 @@ typedef enum spoor_status {
   SPOOR_OK = 0,
   SPOOR_INVALID_ARGUMENT = 1,
   SPOOR_OUT_OF_MEMORY = 2,
-  SPOOR_SYSTEM_ERROR = 3, /* errno says which. */
-  SPOOR_BAD_FILE = 4      /* It is no program or library, or is damaged. */
+  SPOOR_SYSTEM_ERROR = 3,          /* errno says which. */
+  SPOOR_BAD_FILE = 4,              /* It is no program or library, or is damaged. */
+  SPOOR_STATUS_WIDEST = 0x7fffffff /* Never returned: it keeps room for later values. */
 } spoor_status;
 
 /* A few words that last forever. Signal-safe. */
@@ -43,7 +44,8 @@ SPOOR_API const char* spoor_status_text(spoor_status status);
 typedef enum spoor_format {
   SPOOR_FORMAT_DEFAULT = 0,
   SPOOR_FORMAT_TEXT = 1,
-  SPOOR_FORMAT_JSON = 2
+  SPOOR_FORMAT_JSON = 2,
+  SPOOR_FORMAT_WIDEST = 0x7fffffff /* Not a format: it keeps room for later ones. */
 } spoor_format;
 
 /* Crashes */

@@ -20,6 +20,7 @@ const char* spoor_status_text(spoor_status status) {
     case SPOOR_OUT_OF_MEMORY: return "out of memory";
     case SPOOR_SYSTEM_ERROR: return "the system refused";
     case SPOOR_BAD_FILE: return "not a program or library, or a damaged one";
+    case SPOOR_STATUS_WIDEST: break;
   }
   return "unknown status";
 }

@@ -21,15 +21,18 @@ std::string prepended(const char* name, const std::string& ours) {
   return name + ("=" + ours) + (theirs.empty() ? "" : ":" + theirs);
 }
 
-std::vector<std::string> settings_to_preload(const std::string& library) {
+std::vector<std::string> settings_to_preload(const std::string& library, bool is_traced) {
   const fs::path folder = library_folder();
   const std::string path = folder / library;
   or_fail(os::info_of(path), path);
   if (path.find(':') != std::string::npos) {
     throw Failure(path + ": cannot be preloaded from a path with a colon in it");
   }
-  // AddressSanitizer otherwise refuses to start unless it is the first library.
-  std::vector<std::string> settings = {prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  // AddressSanitizer otherwise refuses to start unless it is the first library, and its leak
+  // check fails in a program that is traced.
+  std::vector<std::string> settings = {
+      prepended("ASAN_OPTIONS",
+                std::string("verify_asan_link_order=0") + (is_traced ? ":detect_leaks=0" : ""))};
   const bool has_space = path.find(' ') != std::string::npos;  // LD_PRELOAD would split it there.
   settings.push_back(prepended("LD_PRELOAD", has_space ? library : path));
   if (has_space) settings.push_back(prepended("LD_LIBRARY_PATH", folder));
@@ -55,7 +58,8 @@ void PreloadedRun::declare(Arguments& arguments) {
 
 os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string> settings,
                              os::Overseer* overseer) const {
-  for (const std::string& setting : settings_to_preload(library)) settings.push_back(setting);
+  for (const std::string& setting : settings_to_preload(library, overseer != nullptr))
+    settings.push_back(setting);
   if (json) settings.emplace_back("SPOOR_FORMAT=json");
   if (!output.empty()) {
     or_fail(os::File::open_to_append(output), output);  // Better to know now than after a crash.

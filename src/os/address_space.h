@@ -37,6 +37,7 @@ struct Mapping {
   bool is_executable = false;
   bool is_deleted = false;  // No file goes by `path` any more, or another one does.
   std::string_view path;    // Empty for plain memory. Valid during the visit.
+  uint64_t offset = 0;      // In the file.
 };
 
 // In order of address, until `visit` fails. It needs /proc and a free descriptor.

@@ -147,9 +147,12 @@ class Namer {
                       const Resolution& answer) {
     const ReportFrame& holder = known.back();
     for (const Frame& call : answer.frames) {
-      ReportFrame frame = holder;
+      // Calls that were known already keep their values.
+      const bool was_known = known.size() == answer.frames.size();
+      ReportFrame frame =
+          was_known ? known[static_cast<size_t>(&call - answer.frames.data())] : holder;
       frame.omitted_before = &call == &answer.frames.front() ? known.front().omitted_before : 0;
-      if (&call != &answer.frames.back()) frame = without_name(frame);
+      if (!was_known && &call != &answer.frames.back()) frame = without_name(frame);
       describe_call(frame, answer, call, SPOOR_TRY(demangled(name_to_show(*call.function))));
       SPOOR_TRY(frames.push(frame));
     }
@@ -159,6 +162,8 @@ class Namer {
   static ReportFrame without_name(ReportFrame frame) {
     frame.function = frame.symbol = frame.named_by = frame.unnamed_because = frame.foreign = {};
     frame.symbol_offset.reset();
+    frame.arguments = frame.locals = {};
+    frame.frame_info = nullptr;
     return frame;
   }
 

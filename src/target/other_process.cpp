@@ -2,6 +2,7 @@
 
 #include "object/elf.h"
 #include "os/address_space.h"
+#include "os/pages.h"
 #include "os/program_start.h"
 #include "support/text_writer.h"
 #include "support/vector.h"
@@ -22,7 +23,10 @@ Result<std::span<MappedFile>> mapped_files(Arena& arena, std::string_view folder
   SPOOR_TRY(os::for_each_mapping_in(
       SPOOR_TRY(concat(arena, folder, "/maps")), [&](const os::Mapping& mapping) -> Status {
         if (!mapping.path.starts_with('/')) return {};
-        if (files.empty() || files.back().path != mapping.path) {
+        // Programs map their own libraries again, to read them. The segments of a loaded file share
+        // its start only if the first is no longer than a page.
+        if (files.empty() || files.back().path != mapping.path ||
+            (mapping.offset == 0 && files.back().first_mapping.size() > os::page_size())) {
           SPOOR_TRY(files.push(
               {SPOOR_TRY(arena.copy(mapping.path)), mapping.range, 0, mapping.is_deleted, false}));
         }

@@ -40,7 +40,10 @@ void AddressSpace::refresh(os::ThreadId thread, BreakFinder* finder) {
   }
   for (const auto& module : std::exchange(searched_, loaded)) {
     if (loaded.erase(module) != 0) continue;
-    sites_.erase(sites_.lower_bound(module.first.begin), sites_.lower_bound(module.first.end));
+    // A library whose file was deleted seems to have changed, but it still holds its traps.
+    std::erase_if(sites_, [&](const auto& site) {
+      return module.first.contains(site.first) && !holds_trap(site.first);
+    });
   }
   for (const Module& module : binaries_->map().modules()) {
     if (finder == nullptr || !loaded.contains({module.range, std::string(module.path)})) continue;
@@ -60,6 +63,12 @@ void AddressSpace::set_armed(uint64_t address, bool is_armed) {
   const Bytes trap = os::trap_instruction().bytes;
   memory_.write(address, is_armed ? trap : Bytes(site.original, trap.size()));
   site.is_armed = is_armed;
+}
+
+bool AddressSpace::holds_trap(uint64_t address) const {
+  const Bytes trap = os::trap_instruction().bytes;
+  Site now;
+  return same_bytes({now.original, memory_.read(address, {now.original, trap.size()})}, trap);
 }
 
 void AddressSpace::disarm_all() {

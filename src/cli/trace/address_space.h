@@ -37,6 +37,7 @@ class AddressSpace final : public Memory {
   void disarm_all();
 
  private:
+  bool holds_trap(uint64_t address) const;
   void add_site(uint64_t address, std::string_view request);
 
   Session& session_;

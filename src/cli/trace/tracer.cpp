@@ -78,9 +78,10 @@ void Tracer::handle(os::TraceEvent event) {
   thread.is_in_vfork = event.kind == Kind::kVforked;
   if (event.kind == Kind::kExecuted) {
     if (event.other != event.thread) threads_.erase(event.other);
-    thread = {std::make_shared<AddressSpace>(session_, event.thread, nullptr)};
-    thread.space->refresh(event.thread, finder());
-    if (finder() == nullptr && thread.space->has_loader()) {  // The preloaded library takes over.
+    thread = {open_space(event.thread, nullptr)};
+    if (thread.space) thread.space->refresh(event.thread, finder());
+    // With no breakpoint to set, the preloaded library takes over.
+    if (!thread.space || (finder() == nullptr && thread.space->has_loader())) {
       threads_.erase(event.thread);
       return os::detach(event);
     }
@@ -88,6 +89,9 @@ void Tracer::handle(os::TraceEvent event) {
     adopt(event);
   } else if (const std::optional<uint64_t> address = rewind_to_site(event)) {
     return reach(event.thread, *address);
+  } else if (event.kind == Kind::kTrap && std::exchange(thread.is_stepping, false)) {
+    thread.reported_at.reset();
+    event.signal = 0;
   } else if (event.signal != 0 && thread.space && !thread.space->has_loader() &&
              os::is_fatal(event.thread, event.signal)) {
     report_crash(event);
@@ -95,12 +99,18 @@ void Tracer::handle(os::TraceEvent event) {
   os::resume(event);
 }
 
+// Null if the process has been killed already, or has made its memory private.
+std::shared_ptr<AddressSpace> Tracer::open_space(os::ThreadId id, const AddressSpace* parent) {
+  if (os::ProcessMemory::open(id, true))
+    return std::make_shared<AddressSpace>(session_, id, parent);
+  if (!os::has_ended(id))
+    complain("process " + std::to_string(id) + ": its memory cannot be read, so it is not watched");
+  return nullptr;
+}
+
 void Tracer::adopt(const os::TraceEvent& event) {
   std::shared_ptr<AddressSpace> space = threads_[event.thread].space;
-  if (event.kind == Kind::kForked && space) {
-    if (!os::ProcessMemory::open(event.other, true)) return;  // It has been killed already.
-    space = std::make_shared<AddressSpace>(session_, event.other, space.get());
-  }
+  if (event.kind == Kind::kForked && space) space = open_space(event.other, space.get());
   threads_[event.other] = {space};
   if (const auto early = unannounced_.extract(event.other)) queue(early.mapped());
 }
@@ -140,9 +150,11 @@ void Tracer::step_over(os::ThreadId id, uint64_t address) {
   Thread& thread = threads_[id];
   thread.space->set_armed(address, false);
   os::step_one_instruction(id);
-  std::optional<os::TraceEvent> event;
-  while (!event) event = os::await(id, kPatienceMs);
+  // It may be waiting for a thread that stands still, or have been killed.
+  const std::optional<os::TraceEvent> event = os::await(id, kPatienceMs);
   thread.space->set_armed(address, true);
+  thread.is_stepping = !event;
+  if (!event) return;
   if (event->kind != Kind::kTrap) return queue(*event);
   thread.reported_at.reset();
   os::resume({id, Kind::kTrap});
@@ -153,7 +165,8 @@ void Tracer::stop_others(os::ThreadId id) {
   std::vector<os::ThreadId> running;
   for (const auto& [other_id, other] : threads_) {
     if (other_id == id || other.space != threads_[id].space) continue;
-    if (!other.has_queued_event && !other.is_in_vfork && os::interrupt(other_id))
+    if (!other.has_queued_event && !other.is_in_vfork && !os::has_ended(other_id) &&
+        os::interrupt(other_id))
       running.push_back(other_id);
   }
   for (const os::ThreadId other : running) {
@@ -206,12 +219,21 @@ void Tracer::finish(const os::Ending& ending) {
   for (const auto& [id, thread] : threads_) {
     if (thread.space) thread.space->disarm_all();
   }
-  // One may have run into a breakpoint just before it was taken out.
-  for (const auto& [id, thread] : threads_) {
-    std::optional<os::TraceEvent> event =
-        os::interrupt(id) ? os::await(id, kPatienceMs) : std::nullopt;
+  // One may have run into a breakpoint just before it was taken out, or forked with it still in.
+  while (!threads_.empty()) {
+    const os::ThreadId id = threads_.begin()->first;
+    const auto is_its = [&](const os::TraceEvent& each) { return each.thread == id; };
+    const auto queued = std::ranges::find_if(queued_, is_its);
+    std::optional<os::TraceEvent> event = queued != queued_.end() ? *queued
+                                          : os::interrupt(id)     ? os::await(id, kPatienceMs)
+                                                                  : std::nullopt;
+    if (event && (event->kind == Kind::kNewThread || event->kind == Kind::kForked ||
+                  event->kind == Kind::kVforked)) {
+      adopt(*event);
+    }
     if (event && rewind_to_site(*event)) event->signal = 0;
     if (event) os::detach(*event);
+    threads_.erase(id);
   }
   finder_.complain_of_unmet();
 }

@@ -28,11 +28,13 @@ class Tracer final : public os::Overseer {
     std::shared_ptr<AddressSpace> space;  // Null until the first exec.
     bool is_in_vfork = false;
     bool has_queued_event = false;
+    bool is_stepping = false;  // Over an instruction that blocks. Its trap is still to come.
     // A signal came between a hit and its step, so the same hit will come again.
     std::optional<std::pair<uint64_t, uint64_t>> reported_at;
   };
 
   void handle(os::TraceEvent event);
+  std::shared_ptr<AddressSpace> open_space(os::ThreadId id, const AddressSpace* parent);
   void adopt(const os::TraceEvent& event);
   std::optional<uint64_t> rewind_to_site(const os::TraceEvent& event);
   void reach(os::ThreadId id, uint64_t address);

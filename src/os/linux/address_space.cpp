@@ -35,7 +35,8 @@ Mapping parse_mapping(std::string_view line) {
     mapping.is_writable |= permission == 'w';
     mapping.is_executable |= permission == 'x';
   }
-  for (int skipped = 0; skipped < 3; ++skipped) take_field(line);
+  mapping.offset = from_hex(take_field(line));
+  for (int skipped = 0; skipped < 2; ++skipped) take_field(line);
   mapping.is_deleted = line.ends_with(kDeleted);
   mapping.path = line.substr(0, line.size() - (mapping.is_deleted ? kDeleted.size() : 0));
   return mapping;

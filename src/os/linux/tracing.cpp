@@ -191,6 +191,13 @@ Status for_each_thread(uint64_t process, FunctionRef<Status(ThreadId)> visit) {
 
 uint64_t process_of(ThreadId thread) { return status_field(thread, "\nTgid:\t", 10); }
 
+bool has_ended(ThreadId thread) {
+  char buffer[512];
+  const std::string_view status = read_proc_file("/proc", thread, "status", buffer);
+  return status.empty() || status.find("\nState:\tZ") != std::string_view::npos ||
+         status.find("\nState:\tX") != std::string_view::npos;
+}
+
 bool is_fatal(ThreadId thread, int signal) {
   if (std::ranges::count(kCrashSignals, signal) == 0) return false;
   const uint64_t handled =
