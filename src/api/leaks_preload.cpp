@@ -35,10 +35,14 @@ Heap& heap() {
   return *the_heap;
 }
 
+[[gnu::noinline]] size_t check(os::Sleepers sleepers) {
+  return checker != nullptr ? checker->check(current_registers(), sleepers) : 0;
+}
+
 [[gnu::constructor]] void start() {
   checker = Checker::create(*lasting_arena, heap()).value_or(nullptr);
   os::run_last_at_exit([] {
-    if (spoor_check_leaks() > 0) os::exit_now(kExitStatus);
+    if (check(os::Sleepers::kSleepOn) > 0) os::exit_now(kExitStatus);
   });
 }
 
@@ -77,9 +81,7 @@ void* map(const void* caller, void* address, size_t size, int protection, int fl
 using namespace spoor;         // NOLINT(google-build-using-namespace)
 using namespace spoor::leaks;  // NOLINT(google-build-using-namespace)
 
-[[gnu::noinline]] size_t spoor_check_leaks() {
-  return checker != nullptr ? checker->check(current_registers()) : 0;
-}
+size_t spoor_check_leaks() { return check(os::Sleepers::kWake); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 

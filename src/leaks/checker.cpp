@@ -47,19 +47,24 @@ Result<Checker*> Checker::create(Arena& arena, Heap& heap) {
   return checker;
 }
 
-size_t Checker::check(const Registers& registers) {
+size_t Checker::check(const Registers& registers, os::Sleepers sleepers) {
+  if (Heap::is_in_use_by_this_thread()) {
+    complain("leaks were not looked for, as a signal handler has interrupted the allocator");
+    return 0;
+  }
   const ThreadState self{os::this_thread_id(), registers, os::this_thread_pointer()};
   Result<size_t> count = Error::out_of_memory();
-  (void)os::call_on_new_stack(kStackSize, [&] { count = report_leaks(self); });
+  (void)os::call_on_new_stack(kStackSize, [&] { count = report_leaks(self, sleepers); });
   if (!count) complain("leaks could not be looked for: ", count.error());
   return count.value_or(0);
 }
 
-Result<size_t> Checker::report_leaks(const ThreadState& self) {
+Result<size_t> Checker::report_leaks(const ThreadState& self, os::Sleepers sleepers) {
   Arena arena;
   Warnings warnings(arena);
   Findings findings(arena);
-  SPOOR_TRY(scan_for_leaks(arena, heap_, self, layout_, findings, warnings));
+  SPOOR_TRY(scan_for_leaks(arena, heap_, self, layout_, findings, warnings, sleepers));
+  if (heap_.is_incomplete()) complain("memory ran out, so some blocks were not followed");
   if (findings.stacks.empty()) return size_t{0};
 
   const std::span<const Module> modules = findings.modules.modules();

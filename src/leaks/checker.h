@@ -17,13 +17,13 @@ class Checker {
 
   // Reports the leaks, if there are any, and gives how many blocks those are. `registers` are the
   // calling thread's. A failure is complained of on standard error.
-  size_t check(const Registers& registers);
+  size_t check(const Registers& registers, os::Sleepers sleepers);
 
  private:
   friend class spoor::Arena;
   Checker(Arena& arena, Heap& heap) : heap_(heap), suppressions_(arena) {}
 
-  Result<size_t> report_leaks(const ThreadState& self);
+  Result<size_t> report_leaks(const ThreadState& self, os::Sleepers sleepers);
 
   Heap& heap_;
   ReportSettings settings_;

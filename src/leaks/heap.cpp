@@ -18,6 +18,17 @@ struct Trailer {
   }
 };
 
+// With this much unused, as after a huge alignment, the size is in the word before the trailer.
+constexpr uint16_t kMuchUnused = UINT16_MAX;
+
+[[gnu::tls_model("initial-exec")]] thread_local constinit volatile int calls_in_progress = 0;
+
+// Marks the code that may hold one of the heap's locks.
+struct InUse {
+  InUse() { calls_in_progress = calls_in_progress + 1; }
+  ~InUse() { calls_in_progress = calls_in_progress - 1; }
+};
+
 // A request that would overflow stays too large to be met.
 size_t with_trailer(size_t size) { return std::max(size, size + sizeof(Trailer)); }
 
@@ -37,7 +48,10 @@ Block Heap::describe(const void* block) {
   std::memcpy(&trailer, static_cast<const char*>(block) + room, sizeof trailer);
   if (trailer.check != trailer.expected_check() || trailer.unused > room)
     return {os::address_of(block), room, kUnknownStack};
-  return {os::address_of(block), room - trailer.unused, trailer.stack};
+  size_t size = room - trailer.unused;
+  if (trailer.unused == kMuchUnused)
+    std::memcpy(&size, static_cast<const char*>(block) + room - sizeof size, sizeof size);
+  return {os::address_of(block), std::min(size, room), trailer.stack};
 }
 
 // It comes before the allocation, so that no copy of the new pointer is left deep in the stack.
@@ -46,25 +60,30 @@ StackId Heap::current_stack(const FramePointers& caller) { return identify_stack
 void* Heap::track(void* block, size_t size, StackId stack) {
   if (block == nullptr) return nullptr;
   const size_t room = os::heap_capacity(block) - sizeof(Trailer);
-  Trailer trailer{.unused = static_cast<uint16_t>(std::min<size_t>(room - size, UINT16_MAX)),
+  Trailer trailer{.unused = static_cast<uint16_t>(std::min<size_t>(room - size, kMuchUnused)),
                   .stack = stack};
   trailer.check = trailer.expected_check();
   std::memcpy(static_cast<char*>(block) + room, &trailer, sizeof trailer);
+  if (trailer.unused == kMuchUnused)
+    std::memcpy(static_cast<char*>(block) + room - sizeof size, &size, sizeof size);
   if (!blocks_.insert(os::address_of(block), size)) is_incomplete_ = true;
   return block;
 }
 
 void* Heap::allocate(const FramePointers& caller, size_t size) {
+  const InUse in_use;
   const StackId stack = current_stack(caller);
   return track(without_stale_pointers(os::heap_allocate(with_trailer(size)), 0, size), size, stack);
 }
 
 void* Heap::allocate_zeroed(const FramePointers& caller, size_t size) {
+  const InUse in_use;
   const StackId stack = current_stack(caller);
   return track(os::heap_allocate_zeroed(with_trailer(size)), size, stack);
 }
 
 void* Heap::allocate_aligned(const FramePointers& caller, size_t alignment, size_t size) {
+  const InUse in_use;
   const StackId stack = current_stack(caller);
   return track(
       without_stale_pointers(os::heap_allocate_aligned(alignment, with_trailer(size)), 0, size),
@@ -77,6 +96,7 @@ void* Heap::reallocate(const FramePointers& caller, void* block, size_t size) {
     free(block);
     return nullptr;
   }
+  const InUse in_use;
   const StackId stack = current_stack(caller);
   const os::Lock lock(move_mutexes_[static_cast<size_t>(mix(0, os::address_of(block)) >> 32) %
                                     move_mutexes_.size()]);
@@ -92,6 +112,7 @@ void* Heap::reallocate(const FramePointers& caller, void* block, size_t size) {
 // In this order, a scan either never saw the block or keeps it from being freed.
 void Heap::free(void* block) {
   if (block == nullptr) return;
+  const InUse in_use;
   blocks_.erase(os::address_of(block));
   if (is_frozen_) [[unlikely]] {
     const os::Lock until_thawed(freeze_mutex_);
@@ -100,11 +121,13 @@ void Heap::free(void* block) {
 }
 
 void Heap::correct_size(void* block, size_t size) {
+  const InUse in_use;
   const os::Lock lock(move_mutexes_[0]);
   if (blocks_.erase(os::address_of(block))) track(block, size, describe(block).stack);
 }
 
 void Heap::change_mappings(FunctionRef<void(RangeSet&)> change) {
+  const InUse in_use;
   const os::Lock lock(mappings_mutex_);
   if (mappings_ == nullptr)
     mappings_ = mappings_arena_.make<RangeSet>(mappings_arena_).value_or(nullptr);
@@ -112,6 +135,8 @@ void Heap::change_mappings(FunctionRef<void(RangeSet&)> change) {
   RangeSet forgotten(mappings_arena_);
   change(mappings_ != nullptr ? *mappings_ : forgotten);
 }
+
+bool Heap::is_in_use_by_this_thread() { return calls_in_progress != 0; }
 
 void Heap::freeze() {
   freeze_mutex_.lock();
@@ -133,8 +158,12 @@ void Heap::thaw() {
 
 Result<std::span<const Block>> Heap::blocks(Arena& arena) const {
   Vector<Block> blocks(arena);
-  SPOOR_TRY(blocks_.for_each(
-      [&](uintptr_t address) { return blocks.push(describe(os::pointer_to(address))); }));
+  SPOOR_TRY(blocks_.for_each([&](uintptr_t address) {
+    // A library loaded with RTLD_DEEPBIND frees unseen, and a large block is then unmapped.
+    const bool may_be_mapped_alone = address % os::kLeastPageSize == 2 * sizeof(size_t);
+    if (may_be_mapped_alone && !os::is_readable(address)) return Status();
+    return blocks.push(describe(os::pointer_to(address)));
+  }));
   std::sort(blocks.begin(), blocks.end(),
             [](const Block& a, const Block& b) { return a.address < b.address; });
   return blocks.span();

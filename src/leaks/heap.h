@@ -35,6 +35,8 @@ class Heap {
 
   StackDepot& stacks() { return stacks_; }
 
+  // If so, a signal handler that froze the heap might wait for its own thread.
+  static bool is_in_use_by_this_thread();
   // While it is frozen no block is freed or moved, and no other thread holds a lock of ours.
   void freeze();
   void thaw();

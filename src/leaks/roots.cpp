@@ -2,6 +2,7 @@
 
 #include "object/elf.h"
 #include "os/address_space.h"
+#include "os/pages.h"
 #include "os/self.h"
 
 namespace spoor::leaks {
@@ -55,7 +56,23 @@ void RootScanner::scan_globals(const ModuleMap& modules) {
 void RootScanner::scan_mapping(AddressRange range) {
   if (readable_.ranges().empty()) return scan(range);
   for (const AddressRange part : readable_.overlapping(range)) {
-    scan({std::max(range.begin, part.begin), std::min(range.end, part.end)});
+    scan_touched({std::max(range.begin, part.begin), std::min(range.end, part.end)});
+  }
+}
+
+// Reading an untouched page would make the kernel supply it. A page that was swapped out looks the
+// same, so only the largest mappings are thinned.
+void RootScanner::scan_touched(AddressRange range) {
+  if (range.size() < kLargestStack) return scan(range);
+  const uint64_t page = os::page_size();
+  uint8_t buffer[16 * kKiB];
+  for (uint64_t begin = range.begin; begin < range.end; begin += sizeof buffer * page) {
+    const std::span pages(
+        buffer, static_cast<size_t>(std::min<uint64_t>(sizeof buffer, (range.end - begin) / page)));
+    const bool is_known = os::find_resident_pages(static_cast<uintptr_t>(begin), pages);
+    for (size_t i = 0; i < pages.size(); ++i) {
+      if (!is_known || (pages[i] & 1) != 0) scan({begin + i * page, begin + (i + 1) * page});
+    }
   }
 }
 

@@ -30,6 +30,7 @@ class RootScanner {
 
  private:
   void scan(AddressRange range);
+  void scan_touched(AddressRange range);
   void scan_stack(uintptr_t top, uintptr_t sp);
 
   Marker& marker_;

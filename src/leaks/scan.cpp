@@ -38,7 +38,6 @@ class Scan {
     findings_.graph = SPOOR_TRY(marker.finish());
     for (const LeakGraph::Node& node : findings_.graph.nodes())
       SPOOR_TRY(add_stack(node.block.stack));
-    if (heap_.is_incomplete()) warnings_.add("memory ran out, so some blocks were not followed");
     return {};
   }
 
@@ -140,10 +139,11 @@ class Scan {
 }  // namespace
 
 Status scan_for_leaks(Arena& arena, Heap& heap, const ThreadState& self,
-                      const os::ThreadLayout& layout, Findings& findings, Warnings& warnings) {
+                      const os::ThreadLayout& layout, Findings& findings, Warnings& warnings,
+                      os::Sleepers sleepers) {
   heap.freeze();
   const Status status = Scan(arena, heap, findings, warnings).run(self, layout);
-  if (!os::is_single_threaded()) os::resume_parked_threads();
+  if (!os::is_single_threaded()) os::resume_parked_threads(sleepers);
   heap.thaw();
   return status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "leaks/roots.h"
+#include "os/parking.h"
 #include "report/assembler.h"
 #include "support/warnings.h"
 
@@ -20,6 +21,7 @@ struct Findings {
 
 // `self` is the calling thread as it was before it began to run this library's code.
 Status scan_for_leaks(Arena& arena, Heap& heap, const ThreadState& self,
-                      const os::ThreadLayout& layout, Findings& findings, Warnings& warnings);
+                      const os::ThreadLayout& layout, Findings& findings, Warnings& warnings,
+                      os::Sleepers sleepers);
 
 }  // namespace spoor::leaks

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "base/address.h"
@@ -18,6 +19,8 @@ constexpr uintptr_t kLeastPageSize = 4096;
 bool is_readable(uintptr_t address);
 // The same for each page of a range.
 bool is_readable(uintptr_t address, size_t size);
+// Sets the low bit of a byte for each page from `address` on that is in memory. False if unknown.
+bool find_resident_pages(uintptr_t address, std::span<uint8_t> pages);
 // The first few thousand characters of a C string. Empty if the pointer is bad.
 std::string_view readable_string(const char* text);
 

@@ -31,7 +31,11 @@ struct Parking {
 // Parks all that can be parked, then visits each thread but the caller's, in order of id. Whatever
 // the result, resume_parked_threads() must follow, unless the process is about to end.
 Result<Parking> park_other_threads(FunctionRef<Status(const ParkedThread&)> visit);
-void resume_parked_threads();
+
+// Parking cuts a sleep or a poll short. If the process is about to end, such a thread had better
+// not wake: a watchdog would take it that its time is up.
+enum class Sleepers : uint8_t { kWake, kSleepOn };
+void resume_parked_threads(Sleepers sleepers = Sleepers::kWake);
 
 // For a thread that waits inside a signal handler, and so cannot take the signal: if a parking is
 // under way, joins it with the registers of `context`, and returns when it ends.

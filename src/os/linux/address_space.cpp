@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "os/file.h"
+#include "os/pages.h"
 
 namespace spoor::os {
 namespace {
@@ -63,6 +64,10 @@ bool is_readable(uintptr_t address, size_t size) {
     if (!is_readable(page * kLeastPageSize)) return false;
   }
   return true;
+}
+
+bool find_resident_pages(uintptr_t address, std::span<uint8_t> pages) {
+  return syscall(SYS_mincore, address, pages.size() * page_size(), pages.data()) == 0;
 }
 
 std::string_view readable_string(const char* text) {

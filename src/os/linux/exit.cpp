@@ -9,6 +9,11 @@
 
 // NOLINTNEXTLINE(*-reserved-identifier, readability-identifier-naming)
 extern "C" int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* library);
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming)
+extern "C" void _IO_list_lock();
+extern "C" void _IO_list_unlock();
+extern "C" void _IO_list_resetlock();
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 
 namespace spoor::os {
 namespace {
@@ -47,6 +52,9 @@ void exit_now(int status) {
 
 void run_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
+  // fork takes this lock after the handlers, but its holder may be waiting to allocate. The later
+  // handler runs first.
+  pthread_atfork(_IO_list_lock, _IO_list_unlock, _IO_list_resetlock);
 }
 
 }  // namespace spoor::os

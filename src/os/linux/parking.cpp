@@ -5,6 +5,8 @@
 #include <csignal>
 #include <ctime>
 
+#include "os/address_space.h"
+#include "os/context.h"
 #include "os/linux/futex.h"
 #include "os/linux/proc_file.h"
 #include "os/pages.h"
@@ -36,6 +38,7 @@ std::atomic<uint32_t> parking_process{0};  // Not a flag, since a forked child i
 std::atomic<uint32_t> threads_inside{0};
 std::atomic<uint32_t> arrival_count{0};
 std::atomic<Arrival*> arrivals{nullptr};
+std::atomic<bool> keeps_sleepers{false};
 int park_signal = 0;
 
 void on_park_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
@@ -69,6 +72,22 @@ bool send_to(uint64_t thread, int signal) {
   return syscall(SYS_tgkill, getpid(), static_cast<pid_t>(thread), signal) == 0;
 }
 
+// A thread in sigwait would take the signal for a real one, and commonly exit.
+bool would_accept_signal(uint64_t thread) {
+  char buffer[256];
+  const std::string_view call = read_proc_file(kTasks, thread, "syscall", buffer);
+  const size_t argument = call.find(" 0x");
+  if (argument == std::string_view::npos) return false;
+  long number = 0;
+  uintptr_t signals = 0;
+  std::from_chars(call.data(), call.data() + argument, number);
+  std::from_chars(call.data() + argument + 3, call.data() + call.size(), signals, 16);
+  constexpr long kWith64BitTime = 421;
+  return (number == SYS_rt_sigtimedwait || number == kWith64BitTime) &&
+         is_readable(signals, _NSIG / 8) &&
+         sigismember(pointer_to<sigset_t>(signals), park_signal) == 1;
+}
+
 enum class Absence : uint8_t { kGone, kBlocksSignal, kLate };
 
 Absence absence_of(uint64_t thread) {
@@ -83,7 +102,8 @@ Absence absence_of(uint64_t thread) {
   if (at != std::string_view::npos) {
     std::from_chars(status.data() + at + kMask.size(), status.data() + status.size(), blocked, 16);
   }
-  return (blocked >> (park_signal - 1) & 1) != 0 ? Absence::kBlocksSignal : Absence::kLate;
+  const bool blocks = (blocked >> (park_signal - 1) & 1) != 0 || would_accept_signal(thread);
+  return blocks ? Absence::kBlocksSignal : Absence::kLate;
 }
 
 // The threads that were summoned, in order of id. It has pages of its own, as arenas lie above os/.
@@ -150,7 +170,9 @@ Result<bool> summon_newcomers(Roll& roll) {
     uint64_t id = 0;
     std::from_chars(name.data(), name.data() + name.size(), id);
     found_self |= id == self;
-    if (id != self && SPOOR_TRY(roll.add(id))) found_new |= send_to(id, park_signal);
+    if (id != self && SPOOR_TRY(roll.add(id)) && !would_accept_signal(id)) {
+      found_new |= send_to(id, park_signal);
+    }
     return {};
   }));
   if (!found_self) return Error::of("/proc belongs to another namespace");
@@ -236,7 +258,8 @@ Result<Parking> park_other_threads(FunctionRef<Status(const ParkedThread&)> visi
   return Parking{.knows_all_threads = static_cast<bool>(listed)};
 }
 
-void resume_parked_threads() {
+void resume_parked_threads(Sleepers sleepers) {
+  keeps_sleepers = sleepers == Sleepers::kSleepOn;
   if (parking_process.exchange(0) == 0) return;
   wake_all(parking_process);
   // Ignoring a signal discards it where it is still pending, and would otherwise be fatal.
@@ -266,6 +289,9 @@ void park_if_asked(const void* context) {
     while (parking_process.load() == process) wait_while(parking_process, process, kPatienceMs);
   }
   if (--threads_inside == 0) wake_all(threads_inside);
+  // The first register holds the result of a system call.
+  const auto result = static_cast<uintptr_t>(read_context(context).registers[0]);
+  while (keeps_sleepers && result == static_cast<uintptr_t>(-EINTR)) pause();
 }
 
 }  // namespace spoor::os

@@ -64,7 +64,9 @@ void repeat_interrupted_call([[maybe_unused]] ThreadId thread) {
 }
 
 uintptr_t signal_to_deliver(const TraceEvent& event) {
-  if (event.kind == Stop::kInterrupted) repeat_interrupted_call(event.thread);
+  // A traced thread stops even for a signal that it ignores.
+  if (event.kind == Stop::kInterrupted || event.kind == Stop::kSignal)
+    repeat_interrupted_call(event.thread);
   const bool has_signal = event.kind == Stop::kSignal || event.kind == Stop::kTrap;
   return has_signal ? static_cast<uintptr_t>(event.signal) : 0;
 }
