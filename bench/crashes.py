@@ -40,10 +40,11 @@ def crash(bench: Bench) -> Table:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     shell(f"{COMPILE}/crash.cpp -o plain && {COMPILE}/crash.cpp -DLIBBACKTRACE -lbacktrace -o peer")
     shell(f"{bench.spoor} index plain $(ldd plain | awk '/libc.so/ {{print $3}}')")
-    contenders = [("./peer", {}), ("./plain", {**preloaded(bench), "SPOOR_CACHE": "off"}),
-                  ("./plain", preloaded(bench))]
+    contenders: list[tuple[str, dict[str, str]]] = [
+        ("./peer", {}), ("./plain", {**preloaded(bench), "SPOOR_CACHE": "off"}),
+        ("./plain", preloaded(bench))]
     rounds = [[fault_to_exit(*each) for each in contenders] for _ in range(10 * bench.rounds)]
-    theirs, *ours = map(min, zip(*rounds))
+    theirs, *ours = (min(column) for column in zip(*rounds))
     table = Table("From fault to exit", ["libbacktrace", "spoor", "spoor, indexed"])
     table.add(duration(theirs), *(f"{duration(each)} ({times(theirs / each)})" for each in ours))
     return table
@@ -59,7 +60,7 @@ def throw(bench: Bench) -> Table:
     for depth in (1, 5, 20):
         rounds = [[float(shell(f"./{name} {depth}")) for name in ("plain", "traced")]
                   for _ in range(bench.rounds)]
-        plain, traced = map(min, zip(*rounds))
+        plain, traced = (min(column) for column in zip(*rounds))
         table.add(str(depth), f"{plain * 1e9:,.0f} ns", f"{traced * 1e9:,.0f} ns",
                   f"{traced / plain - 1:.0%}")
     return table

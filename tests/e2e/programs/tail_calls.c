@@ -1,4 +1,5 @@
-// Built with -O2, so that each `return f(...)` is a jump. The first argument picks the way to crash.
+// Built with -O2, so that each `return f(...)` is a jump. The first argument picks the way to
+// crash.
 #if defined(__clang__)
 #define FRAME __attribute__((noinline))
 #else

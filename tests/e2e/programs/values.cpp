@@ -96,5 +96,6 @@ FRAME void strings(const char* text,           // text = 0x* "caf\303 \"x\"\n"
 // clang-format on
 
 int main() {
-  strings("caf\303 \"x\"\n", reinterpret_cast<const char*>(16), "short", std::string_view("partial", 3), std::string(1000, 'x'));
+  strings("caf\303 \"x\"\n", reinterpret_cast<const char*>(16), "short",
+          std::string_view("partial", 3), std::string(1000, 'x'));
 }
