@@ -8,7 +8,7 @@ namespace spoor::cli {
 std::string_view NameCache::demangled(std::string_view name) {
   if (!looks_mangled(name)) return name;
   const Place place{name.data(), name.size()};
-  Shard& shard = shards_[(hash_of(place) >> 32) % shards_.size()];
+  Shard& shard = shards_[static_cast<size_t>(hash_of(place) >> 32) % shards_.size()];
   {
     const os::Lock lock(shard.mutex);
     if (!shard.names) shard.names.emplace(arena_);

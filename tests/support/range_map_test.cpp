@@ -41,7 +41,7 @@ TEST(RangeMap, FindsOneRangeAroundAllOthersQuickly) {
 TEST(RangeMap, FindsTheNarrowestOfOverlappingRanges) {
   std::mt19937_64 random(2);
   for (int round = 0; round < 200; ++round) {
-    std::vector<Item> items(random() % 20);
+    std::vector<Item> items(static_cast<size_t>(random() % 20));
     for (size_t i = 0; i < items.size(); ++i) {
       const uint64_t begin = random() % 40;
       items[i] = {{begin, begin + 1 + random() % 12}, i};
