@@ -64,6 +64,11 @@ CORPORA = {
                f"{C} -o debug; " + each("objcopy --dump-section .eh_frame=$S eh",
                                         "objcopy --dump-section .eh_frame_hdr=$S eh",
                                         "objcopy --dump-section .debug_frame=$S debug")),
+    "arm_tables": ("arm_tables", 50_000, lines(
+        r"\x03\xc9\x81\xab\xb0", r"\0\0\0\0\x04\0\0\0\x40\x9b\x01\x81\xb0\xb0\x80\x84")),
+    "prologue": ("prologue", 10_000, each(*(
+        f"clang-22 --target={target} -c {C} -o x.o && llvm-objcopy-22 --dump-section .text=$S x.o"
+        for target in ("x86_64", "aarch64", "armv7a-linux-gnueabi", "thumbv7a-linux-gnueabi")))),
     "expression": ("expression", 100_000, lines(
         r"\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22", r"\x91\x6c\x06", r"\xa3\x01\x55\x9f",
         r"\x50\x93\x04\x9e\x02\x01\x02\x93\x02", r"\x31\x28\x01\x00\x96\x2f\xf8\xff")),

@@ -61,7 +61,7 @@ TEST_F(UnwinderTest, ReachesTheOutermostFrame) {
   EXPECT_EQ(name_of(trace.end), "outermost frame");
   EXPECT_EQ(trace.frames[0].kind, AddressKind::kInstruction);
   EXPECT_EQ(trace.frames[1].kind, AddressKind::kReturn);
-  EXPECT_FALSE(is_guess(trace.frames[1].method));
+  EXPECT_FALSE(is_guess(trace.frames[2].method));
 }
 
 TEST_F(UnwinderTest, ReachesTheStartOfAThread) {
