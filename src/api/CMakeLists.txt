@@ -42,4 +42,7 @@ spoor_compile_as_engine(spoor_throw)
 target_link_options(spoor_throw INTERFACE ${spoor_throw_options})
 spoor_publish(spoor_throw FILE spoor-throw TARGET throw)
 
+# The heap's tables are initialized at compile time, and are too large for clang's default budget.
+target_compile_options(spoor_leaks PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fconstexpr-steps=100000000>)
+
 spoor_install_package_files()

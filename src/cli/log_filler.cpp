@@ -39,6 +39,15 @@ void print_location(TextWriter& out, Arena& scratch, const Location& location) {
   if (location.column != 0) out << ':' << location.column;
 }
 
+std::string_view label_of(const ReportFrame& call, Arena& scratch) {
+  StringWriter name(scratch);
+  name << Escaped{
+      call.function.empty() ? "??" : or_fail(shorten_name(scratch, call.function, kNameWidth))};
+  if (call.location.line == 0 && call.symbol_offset) name << '+' << Hex{*call.symbol_offset};
+  if (call.is_inlined) name << " (inlined)";
+  return or_fail(name.text());
+}
+
 }  // namespace
 
 void LogFiller::add(std::string_view text, std::string_view ending) {
@@ -130,7 +139,11 @@ void LogFiller::write(size_t count) {
     Line& line = lines_[index];
     if (line.placed && placer_.is_another_build(line.placed->module)) line.placed.reset();
     const bool was_interrupted = follows_trampoline_;
-    if (line.frame) follows_trampoline_ = line.placed && line.placed->is_trampoline;
+    // Where the C library has no base, only the name gives its trampoline away.
+    if (line.frame) {
+      follows_trampoline_ =
+          line.placed ? line.placed->is_trampoline : line.frame->symbol == "__restore_rt";
+    }
     if (!line.placed) continue;
     frames.push_back({.module = line.placed->module,
                       .offset = line.placed->offset,
@@ -166,21 +179,15 @@ void LogFiller::print(const Line& line, std::span<const ReportFrame> calls, Aren
   const LogFrame& frame = *line.frame;
   for (const ReportFrame& call : calls) {
     const bool has_line = call.location.line != 0;
-    StringWriter name(scratch);
-    name << Escaped{
-        call.function.empty() ? "??" : or_fail(shorten_name(scratch, call.function, kNameWidth))};
-    if (!has_line && call.symbol_offset) name << '+' << Hex{*call.symbol_offset};
-    if (call.is_inlined) name << " (inlined)";
-
+    const std::string_view name = label_of(call, scratch);
     if (frame.syntax == LogFrame::Syntax::kOwn) {
       const size_t column = std::max(frame.place_column - frame.name_column, name.size() + 2);
       const std::string_view head = text.substr(0, frame.name_column);
-      out << (&call == calls.data() ? std::string(head) : without_number(head))
-          << or_fail(name.text()) << Spaces{column - name.size()};
+      out << (&call == calls.data() ? std::string(head) : without_number(head)) << name
+          << Spaces{column - name.size()};
       if (!has_line) out << text.substr(frame.place_column);
     } else {
-      out << text << (text.ends_with(' ') ? "in " : " in ") << or_fail(name.text())
-          << (has_line ? " at " : "");
+      out << text << (text.ends_with(' ') ? "in " : " in ") << name << (has_line ? " at " : "");
     }
     if (has_line) print_location(out, scratch, call.location);
     if (has_line && text.ends_with("(guessed)")) out << "  (guessed)";

@@ -17,4 +17,5 @@ using ReportReader = std::string_view(Arena& arena, std::string_view json, Repor
 
 }  // namespace spoor::cli
 
-extern "C" [[gnu::visibility("default")]] spoor::cli::ReportReader spoor_read_report;
+// It is looked up by this name.
+[[gnu::visibility("default")]] spoor::cli::ReportReader spoor_read_report asm("spoor_read_report");

@@ -43,7 +43,8 @@ size_t bracketed_length(std::string_view text) {
   size_t depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '<') ++depth;
-    if (text[at] == '>' && depth > 0 && --depth == 0) return at + 1;
+    if (text[at] != '>' || depth == 0) continue;
+    if (--depth == 0) return at + 1;
   }
   return 0;
 }

@@ -30,6 +30,7 @@ Result<ModuleMap> ModuleMap::of(Arena& arena, std::span<const Module> modules) {
   map.modules_ = SPOOR_TRY(arena.copy(modules));
   const auto sorted = SPOOR_TRY(arena.uninitialized<const Module*>(modules.size()));
   for (size_t index = 0; index < sorted.size(); ++index) sorted[index] = &map.modules_[index];
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it is by range.
   std::sort(sorted.begin(), sorted.end(),
             [](const Module* a, const Module* b) { return a->range < b->range; });
   map.by_address_ = sorted;

@@ -136,7 +136,9 @@ bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, ui
   size_t count = 0;
   bool is_whole = length == 0;
   while (!is_whole && count < sizeof bytes && contents.read(offset + count, {&bytes[count], 1})) {
-    is_whole = (ends_at_zero && bytes[count] == 0) || ++count == length;
+    const bool is_end = ends_at_zero && bytes[count] == 0;
+    if (!is_end) ++count;
+    is_whole = is_end || count == length;
   }
   if (count == 0 && !is_whole) return false;
 

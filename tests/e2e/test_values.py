@@ -74,7 +74,7 @@ def test_a_chain_of_tail_calls_comes_back_with_its_arguments():
     for compiler in ("gcc -gdwarf-4", "gcc -flto", "clang-22"):
         sh(f"{compiler} -O2 -g {PROGRAMS}/tail_calls.c -o prog")
         _, frames = crash("./prog chain")
-        assert [(name, frame["line"], frame["unwound_by"]) for name, frame in frames.items()][
+        assert [(name, frame.get("line"), frame["unwound_by"]) for name, frame in frames.items()][
             1:5
         ] == [
             (name, marked_line("tail_calls.c", name), method)

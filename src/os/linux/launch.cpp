@@ -124,6 +124,22 @@ Ending ending_of(int status) {
           .is_crash = std::ranges::count(kCrashSignals, signal) != 0};
 }
 
+// Deals with each change in the program, or in what the overseer traces. Gives its end, if it came.
+std::optional<Ending> take_news(pid_t program, Overseer* overseer, bool& is_stopped) {
+  const pid_t awaited = overseer != nullptr ? -1 : program;
+  int status = 0;
+  for (pid_t who = 0;
+       (who = waitpid(awaited, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
+    const TraceEvent event = decode_event(static_cast<ThreadId>(who), status);
+    const bool is_traced = overseer != nullptr && !WIFCONTINUED(status);
+    if (is_traced) overseer->take(event);
+    if (who != program) continue;
+    if (WIFEXITED(status) || WIFSIGNALED(status)) return ending_of(status);
+    is_stopped = is_traced ? event.kind == TraceEvent::Kind::kSuspended : WIFSTOPPED(status);
+  }
+  return std::nullopt;
+}
+
 Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all, Overseer* overseer) {
   bool is_stopped = false;
   bool was_asked_to_stop = false;
@@ -138,17 +154,8 @@ Ending stand_by(pid_t program, const Witness& witness, const sigset_t& all, Over
       if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) was_asked_to_stop = true;
       if (signal == SIGCONT) was_asked_to_stop = is_stopped = false;
     }
-    const pid_t awaited = overseer != nullptr ? -1 : program;
-    int status = 0;
-    for (pid_t who = 0;
-         (who = waitpid(awaited, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
-      const TraceEvent event = decode_event(static_cast<ThreadId>(who), status);
-      const bool is_traced = overseer != nullptr && !WIFCONTINUED(status);
-      if (is_traced) overseer->take(event);
-      if (who != program) continue;
-      if (WIFEXITED(status) || WIFSIGNALED(status)) return ending_of(status);
-      is_stopped = is_traced ? event.kind == TraceEvent::Kind::kSuspended : WIFSTOPPED(status);
-    }
+    if (const std::optional<Ending> ending = take_news(program, overseer, is_stopped))
+      return *ending;
     // The shell waits for its job to stop. If a debugger stopped the program, none would wake us.
     if (is_stopped && std::exchange(was_asked_to_stop, false)) (void)raise(SIGSTOP);
   }
