@@ -28,8 +28,8 @@ Result<uint64_t> value_of(const Code& code, uint8_t address_size = 8) {
 TEST(Expression, Computes) {
   const std::pair<Code, uint64_t> cases[] = {
       {{0x35, 0x33, 0x1c}, 2},                         // 5 - 3
-      {{0x09, 0xf8, 0x32, 0x1b}, uint64_t(-4)},        // -8 / 2
-      {{0x09, 0xf8, 0x31, 0x26}, uint64_t(-4)},        // -8 >> 1
+      {{0x09, 0xf8, 0x32, 0x1b}, 0 - uint64_t{4}},     // -8 / 2
+      {{0x09, 0xf8, 0x31, 0x26}, 0 - uint64_t{4}},     // -8 >> 1
       {{0x09, 0xff, 0x30, 0x2d}, 1},                   // -1 < 0
       {{0x31, 0x08, 64, 0x24}, 0},                     // 1 << 64
       {{0x0a, 0x34, 0x12, 0x23, 0x80, 0x01}, 0x12b4},  // 0x1234 + 128

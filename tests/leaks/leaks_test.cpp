@@ -56,6 +56,7 @@ TEST(Marker, TellsReachableDirectAndIndirectApart) {
   cells[5][0] = address(4);
   cells[5][1] = address(6);
   std::vector<Block> blocks;
+  blocks.reserve(7);
   for (StackId index = 0; index < 7; ++index)
     blocks.push_back({address(index), 2 * sizeof(uintptr_t), index});
 
