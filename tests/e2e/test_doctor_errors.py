@@ -69,8 +69,8 @@ class TestTheCommand:
         assert_fix_works(fix)
 
     def test_a_copy_in_the_systems_cache(self):
-        library("build/lib/libz.so.1", "int fresh() { return 0; }")
-        program("int fresh(); int main() { return fresh(); }", "build/lib/libz.so.1")
+        library("build/lib/libbz2.so.1.0", "int fresh() { return 0; }")
+        program("int fresh(); int main() { return fresh(); }", "build/lib/libbz2.so.1.0")
         message, fix = the_error("undefined-symbol")
         assert "from the system's cache, as toy has no run path" in message
         assert "stop at the first call" in message

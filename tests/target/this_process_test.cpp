@@ -45,13 +45,13 @@ TEST(ThisProcess, ListsEachModuleWithAFileOfItsBuild) {
 }
 
 TEST(ThisProcess, KnowsWhichLibrariesCanBeUnloaded) {
-  void* library = dlopen("libresolv.so.2", RTLD_NOW);
+  void* library = dlopen("libBrokenLocale.so.1", RTLD_NOW);
   ASSERT_NE(library, nullptr);
   const auto image_with = [](void* handle, const char* symbol) {
     return os::image_at(os::address_of(dlsym(handle, symbol))).value_or(os::LoadedImage());
   };
-  EXPECT_FALSE(os::is_permanent(image_with(library, "ns_get16")));
-  EXPECT_NE(image_identity(image_with(library, "ns_get16")), 0U);
+  EXPECT_FALSE(os::is_permanent(image_with(library, "__ctype_get_mb_cur_max")));
+  EXPECT_NE(image_identity(image_with(library, "__ctype_get_mb_cur_max")), 0U);
   EXPECT_TRUE(os::is_permanent(image_with(RTLD_DEFAULT, "gnu_get_libc_version")));
   dlclose(library);
 }
