@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "object/elf.h"
 #include "support/hash.h"
 #include "support/lasting.h"
 #include "target/this_process.h"
@@ -10,6 +11,44 @@ namespace spoor::api {
 namespace {
 
 std::atomic<const spoor_libraries*> newest{nullptr};
+
+// Code that is never unloaded. Asking the loader about each address would cost far more than a
+// throw.
+class PermanentCode {
+ public:
+  // Empty if the address is in none that was added.
+  AddressRange around(uint64_t address) const {
+    for (const Slot& slot : slots_) {
+      const uintptr_t end = slot.end.load(std::memory_order_acquire);
+      if (end == 0) break;
+      if (slot.begin <= address && address < end) return {slot.begin, end};
+    }
+    return {};
+  }
+
+  void add(const os::LoadedImage& image, uint64_t address) {
+    for (size_t index = 0; index < os::segment_count(image); ++index) {
+      const auto [type, flags, start, size, alignment] = os::segment_of(image, index);
+      const auto begin = static_cast<uintptr_t>(image.bias + start);
+      if (type != elf::kSegmentLoad || address - begin >= size || used_ >= slots_.size()) continue;
+      if (const size_t next = used_++; next < slots_.size()) {
+        slots_[next].begin = begin;
+        slots_[next].end.store(static_cast<uintptr_t>(begin + size), std::memory_order_release);
+      }
+    }
+  }
+
+ private:
+  struct Slot {
+    uintptr_t begin = 0;
+    std::atomic<uintptr_t> end = 0;
+  };
+
+  std::array<Slot, 128> slots_;
+  std::atomic<size_t> used_ = 0;
+};
+
+constinit PermanentCode permanent_code;
 
 // Each note has an arena to itself, since a signal handler may not wait for a shared one.
 Result<const spoor_libraries*> make_note(const os::LoadedImage& image, uint64_t key,
@@ -50,11 +89,17 @@ const spoor_libraries* find_noted(const spoor_libraries* libraries, RuntimeAddre
 const spoor_libraries* spoor_note_libraries(const uintptr_t* addresses, size_t count) {
   using namespace spoor;
   const spoor_libraries* set = nullptr;
+  AddressRange latest;
   for (const uintptr_t address : std::span(addresses, count)) {
     const RuntimeAddress call = ReturnAddress{address}.call_site();
-    if (api::find_noted(set, call) != nullptr) continue;
+    if (!latest.contains(call.value)) latest = api::permanent_code.around(call.value);
+    if (!latest.empty() || api::find_noted(set, call) != nullptr) continue;
     const std::optional<os::LoadedImage> image = os::image_at(static_cast<uintptr_t>(call.value));
-    if (image && !os::is_permanent(*image)) set = api::with(set, *image);
+    if (image && os::is_permanent(*image)) {
+      api::permanent_code.add(*image, call.value);
+    } else if (image) {
+      set = api::with(set, *image);
+    }
   }
   return set;
 }

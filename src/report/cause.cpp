@@ -211,7 +211,10 @@ class CauseWriter {
 
   Status write_null_pointer(const ReportNullPointer& pointer) {
     if (pointer.variable == "this") {
-      out_ << ": " << SPOOR_TRY(brief(pointer.function)) << " was called on a null object";
+      const ReportFrame* culprit = culprit_of(report_, stack_);
+      const bool is_named = culprit != nullptr && culprit->function == pointer.function;
+      out_ << (is_named ? ", " : ": ") << (is_named ? "which" : SPOOR_TRY(brief(pointer.function)))
+           << " was called on a null object";
       if (!pointer.caller.empty()) out_ << " by " << SPOOR_TRY(brief(pointer.caller));
     } else {
       out_ << ", possibly `" << pointer.variable << "`, which is null";
