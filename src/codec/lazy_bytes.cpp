@@ -7,6 +7,7 @@ namespace spoor {
 namespace {
 
 constexpr uint64_t kBestDeflateRatio = 1032;
+constexpr size_t kEvictionStep = 512 * kKiB;
 
 size_t reserved_size(uint64_t size) {
   const auto bytes = static_cast<size_t>(size);
@@ -178,7 +179,7 @@ Status LazyBytes::inflate_next(bool keep) {
     chunk_in_transit_ = chunk;
   }
   first_unseen_ = std::max(first_unseen_, ++next_chunk_);
-  if (is_mapped_file_ && stream_->consumed() >= evicted_ + kSmallSection / 2) {
+  if (is_mapped_file_ && stream_->consumed() >= evicted_ + kEvictionStep) {
     os::evict_file_pages(stored_.bytes.subspan(evicted_, stream_->consumed() - evicted_));
     evicted_ = stream_->consumed();
   }

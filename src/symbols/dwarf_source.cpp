@@ -112,17 +112,27 @@ Status DwarfSource::fill(const Batch& batch) {
   });
 }
 
+// The survey would inflate everything on one thread, so the listed units go first.
 Status DwarfSource::append_boundaries(Vector<uint64_t>& boundaries) {
-  Arena scratch;
-  Vector<uint64_t> units(scratch);
-  for (const UnitMap::Claim& claim : SPOOR_TRY(unit_map_.all_claims(scratch))) {
-    SPOOR_TRY(boundaries.push(claim.range.begin));
-    SPOOR_TRY(boundaries.push(claim.range.end));
-    SPOOR_TRY(units.push(claim.unit));
-  }
   for (const AddressRange section : context_.kept_code.sections()) {
     SPOOR_TRY(boundaries.push(section.begin));
     SPOOR_TRY(boundaries.push(section.end));
+  }
+  Arena scratch;
+  HashMap<uint64_t, bool> seen(scratch);
+  SPOOR_TRY(append_boundaries_of_units(SPOOR_TRY(unit_map_.listed_claims()), seen, boundaries));
+  return append_boundaries_of_units(SPOOR_TRY(unit_map_.surveyed_claims()), seen, boundaries);
+}
+
+Status DwarfSource::append_boundaries_of_units(std::span<const UnitMap::Claim> claims,
+                                               HashMap<uint64_t, bool>& seen,
+                                               Vector<uint64_t>& boundaries) {
+  Arena scratch;
+  Vector<uint64_t> units(scratch);
+  for (const UnitMap::Claim& claim : claims) {
+    SPOOR_TRY(boundaries.push(claim.range.begin));
+    SPOOR_TRY(boundaries.push(claim.range.end));
+    if (SPOOR_TRY(seen.insert(claim.unit, true)).is_new) SPOOR_TRY(units.push(claim.unit));
   }
   const std::span<const Job> jobs = SPOOR_TRY(plan(units.span(), scratch));
   os::Mutex mutex;

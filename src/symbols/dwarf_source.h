@@ -33,6 +33,8 @@ class DwarfSource final : public SymbolSource {
 
   Result<UnitFrames*> unit_at(uint64_t offset);
   Result<std::span<const Job>> plan(std::span<const uint64_t> units, Arena& scratch);
+  Status append_boundaries_of_units(std::span<const UnitMap::Claim> claims,
+                                    HashMap<uint64_t, bool>& seen, Vector<uint64_t>& boundaries);
   Status warm_up(std::span<const Job> jobs);
 
   const DwarfContext context_;

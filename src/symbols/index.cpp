@@ -17,7 +17,7 @@ constexpr Error kDamaged = Error::of("the index is damaged");
 class Index::Lookup {
  public:
   Lookup(const Index& index, Arena& results, Arena& scratch)
-      : index_(index), results_(results), stack_(scratch), functions_(scratch) {}
+      : index_(index), results_(results), stack_(scratch), calls_(scratch), functions_(scratch) {}
 
   Status status() const { return is_damaged_ ? kDamaged : Status(); }
 
@@ -26,27 +26,46 @@ class Index::Lookup {
     while (has_next_row_ && next_address_ <= address) SPOOR_TRY(read_row());
 
     Resolution answer{.frames = SPOOR_TRY(take_frames(stack_.size()))};
-    if (symbol_ != 0) {
+    if (std::exchange(decoded_symbol_number_, symbol_) != symbol_) {
       const Record symbol = record(kSymbols, symbol_);
-      answer.symbol = {string(symbol[kSymbolName]), symbol[kSymbolAddress]};
+      decoded_symbol_ = {string(symbol[kSymbolName]), symbol[kSymbolAddress]};
     }
-    Location location;
+    answer.symbol = decoded_symbol_;
+    if (stack_.empty()) return answer;
+
+    SPOOR_TRY(decode_stack());
+    const Function& innermost = *calls_[stack_.size() - 1].callee;
+    Location location{file_ ? path(*file_) : innermost.file, innermost.line + line_step_, column_,
+                      discriminator_};
     for (size_t i = 0; i < stack_.size(); ++i) {
-      const Record call = record(kCalls, stack_[stack_.size() - 1 - i]);
-      const Function* callee = SPOOR_TRY(function(call[kCallee]));
-      if (i == 0) {
-        location = {file_ ? path(*file_) : callee->file, callee->line + line_step_, column_,
-                    discriminator_};
-      }
-      answer.frames[i] = {callee, location};
-      location = {path(call[kCallFile]), static_cast<uint32_t>(call[kCallLine]),
-                  static_cast<uint32_t>(call[kCallColumn]),
-                  static_cast<uint32_t>(call[kCallDiscriminator])};
+      const Call& call = calls_[stack_.size() - 1 - i];
+      answer.frames[i] = {call.callee, std::exchange(location, call.site)};
     }
     return answer;
   }
 
  private:
+  struct Call {
+    uint64_t number = 0;
+    const Function* callee = nullptr;
+    Location site;
+  };
+
+  // Neighbouring addresses share most of their calls.
+  Status decode_stack() {
+    while (calls_.size() < stack_.size()) SPOOR_TRY(calls_.push({}));
+    for (size_t depth = 0; depth < stack_.size(); ++depth) {
+      if (calls_[depth].callee != nullptr && calls_[depth].number == stack_[depth]) continue;
+      const Record call = record(kCalls, stack_[depth]);
+      calls_[depth] = {stack_[depth],
+                       SPOOR_TRY(function(call[kCallee])),
+                       {path(call[kCallFile]), static_cast<uint32_t>(call[kCallLine]),
+                        static_cast<uint32_t>(call[kCallColumn]),
+                        static_cast<uint32_t>(call[kCallDiscriminator])}};
+    }
+    return {};
+  }
+
   // Addresses before the first block are in an empty one.
   void enter_block_of(uint64_t address) {
     uint64_t high = index_.shapes_[kBlocks].count;
@@ -172,6 +191,10 @@ class Index::Lookup {
   std::optional<uint64_t> file_;
   uint32_t discriminator_ = 0;
 
+  // As they were last decoded.
+  Vector<Call> calls_;
+  uint64_t decoded_symbol_number_ = 0;
+  CoveringSymbol decoded_symbol_;
   HashMap<uint64_t, const Function*> functions_;
   std::span<Frame> spare_frames_;
 };

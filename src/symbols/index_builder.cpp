@@ -130,8 +130,8 @@ Result<Bytes> build_index(Arena& arena, SymbolSource& source, uint64_t key) {
 
   IndexTables* tables = SPOOR_TRY(IndexTables::create(arena));
   RowEncoder encoder(arena, *tables);
-  // Enough to keep the threads busy, and few enough to stay in the processor's cache.
-  constexpr size_t kBatchSize = 32 * kKiB;
+  // Enough to span many units, or threads would idle while the largest is finished.
+  constexpr size_t kBatchSize = 128 * kKiB;
   for (Arena results; !rest.empty(); results.reset()) {
     const std::span<const uint64_t> addresses = rest.first(std::min(kBatchSize, rest.size()));
     rest = rest.subspan(addresses.size());

@@ -129,15 +129,17 @@ Status UnitMap::append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scr
   return {};
 }
 
-Result<std::span<const UnitMap::Claim>> UnitMap::all_claims(Arena& arena) {
+Result<std::span<const UnitMap::Claim>> UnitMap::listed_claims() {
   context_.info.sections()[SectionId::kInfo].expect_dense_reads();
   context_.info.sections()[SectionId::kLine].expect_dense_reads();
   SPOOR_TRY(read_aranges());
+  return listed_->items();
+}
+
+Result<std::span<const UnitMap::Claim>> UnitMap::surveyed_claims() {
+  SPOOR_TRY(read_aranges());
   SPOOR_TRY(survey({}));
-  Vector<Claim> claims(arena);
-  SPOOR_TRY(claims.append(listed_->items()));
-  SPOOR_TRY(claims.append(surveyed_->items()));
-  return claims.span();
+  return surveyed_->items();
 }
 
 }  // namespace spoor

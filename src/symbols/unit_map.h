@@ -23,8 +23,9 @@ class UnitMap {
   // sections what is about to be read.
   Status find_units(std::span<const uint64_t> addresses, std::span<uint64_t> units);
 
-  // Every claim of every unit.
-  Result<std::span<const Claim>> all_claims(Arena& arena);
+  // For a reader of the whole file: those in .debug_aranges, and those that the units make.
+  Result<std::span<const Claim>> listed_claims();
+  Result<std::span<const Claim>> surveyed_claims();
 
  private:
   Status read_aranges();
