@@ -122,7 +122,8 @@ class RowEncoder {
 
 }  // namespace
 
-Result<Bytes> build_index(Arena& arena, SymbolSource& source, uint64_t key) {
+Result<Bytes> build_index(Arena& arena, SymbolSource& source, uint64_t key,
+                          OverlappingExecutor& executor) {
   Arena scratch;
   Vector<uint64_t> boundaries(scratch);
   SPOOR_TRY(source.append_boundaries(boundaries));
@@ -132,13 +133,24 @@ Result<Bytes> build_index(Arena& arena, SymbolSource& source, uint64_t key) {
   RowEncoder encoder(arena, *tables);
   // Enough to span many units, or threads would idle while the largest is finished.
   constexpr size_t kBatchSize = 128 * kKiB;
-  for (Arena results; !rest.empty(); results.reset()) {
-    const std::span<const uint64_t> addresses = rest.first(std::min(kBatchSize, rest.size()));
-    rest = rest.subspan(addresses.size());
-    const std::span<Resolution> answers = SPOOR_TRY(results.array<Resolution>(addresses.size()));
-    SPOOR_TRY(source.fill({addresses, answers, results}));
+  Arena results[2];
+  std::span<const uint64_t> addresses;
+  std::span<const Resolution> answers;
+  const auto encode = [&]() -> Status {
     for (size_t i = 0; i < addresses.size(); ++i) SPOOR_TRY(encoder.add(addresses[i], answers[i]));
+    return {};
+  };
+  for (size_t round = 0; !rest.empty(); ++round) {
+    Arena& own = results[round % 2];
+    own.reset();
+    const size_t count = std::min(kBatchSize, rest.size());
+    const Batch next{rest.first(count), SPOOR_TRY(own.array<Resolution>(count)), own};
+    SPOOR_TRY(executor.overlap(encode, [&] { return source.fill(next); }));
+    addresses = next.addresses;
+    answers = next.answers;
+    rest = rest.subspan(count);
   }
+  SPOOR_TRY(encode());
   return tables->assemble(key, SPOOR_TRY(encoder.finish()));
 }
 

@@ -11,8 +11,9 @@ Result<SavedIndex> save_index(Binary& binary, const IndexCache& cache, const Exe
   const Warnings& warnings = binary.finder().warnings();
   const size_t warnings_before = warnings.raised();
   Arena scratch;
-  const Bytes index =
-      SPOOR_TRY(build_index(scratch, *SPOOR_TRY(Sources::open(binary, executor)), key.value));
+  OverlappingExecutor overlapping(executor);
+  Sources& sources = *SPOOR_TRY(Sources::open(binary, overlapping));
+  const Bytes index = SPOOR_TRY(build_index(scratch, sources, key.value, overlapping));
   if (warnings.raised() != warnings_before) return SavedIndex();
   return SavedIndex{SPOOR_TRY(cache.save(key, index)), index.size()};
 }

@@ -85,9 +85,14 @@ Result<const Scope*> InlineScopes::scope_of(const dwarf::Die& call, const Scope&
   return SPOOR_TRY(scratch_.make<Scope>(scope));
 }
 
-Status InlineScopes::append_boundaries(Vector<uint64_t>& boundaries) {
-  dwarf::DieWalker walker(functions_.unit().root());
+Status InlineScopes::append_boundaries(const UnitFunctions::Body& body,
+                                       Vector<uint64_t>& boundaries) {
+  dwarf::DieWalker walker(SPOOR_TRY(dwarf::Die::at(functions_.unit(), body.entry)));
   while (walker.next()) {
+    if (walker.die().tag() == Tag::kSubprogram) {
+      walker.skip_children();
+      continue;
+    }
     if (walker.die().tag() != Tag::kInlinedSubroutine) continue;
     SPOOR_TRY(read_ranges(walker));
     for (const AddressRange range : ranges_) {

@@ -27,8 +27,8 @@ class InlineScopes {
   Status find(UnitFunctions::Body& body, std::span<const uint64_t> addresses,
               std::span<const Scope*> scopes);
 
-  // Of all the inlined calls in the unit.
-  Status append_boundaries(Vector<uint64_t>& boundaries);
+  // Of all the inlined calls in the function.
+  Status append_boundaries(const UnitFunctions::Body& body, Vector<uint64_t>& boundaries);
 
  private:
   // An inlined call that encloses the walker's entry.

@@ -74,8 +74,12 @@ Status UnitFrames::resolve(std::span<const uint64_t> addresses, std::span<std::s
 Status UnitFrames::append_boundaries(Vector<uint64_t>& boundaries, Arena& scratch) {
   if (!SPOOR_TRY(load(scratch))) return {};
   SPOOR_TRY(lines_.append_boundaries(boundaries));
-  SPOOR_TRY(append_boundaries_of(*SPOOR_TRY(functions_->all(scratch)), boundaries));
-  return functions_->tolerate(InlineScopes(*functions_, scratch).append_boundaries(boundaries));
+  const RangeMap<UnitFunctions::Body>& bodies = *SPOOR_TRY(functions_->all(scratch));
+  InlineScopes inlined(*functions_, scratch);
+  for (const UnitFunctions::Body& body : bodies.items()) {
+    SPOOR_TRY(functions_->tolerate(inlined.append_boundaries(body, boundaries)));
+  }
+  return append_boundaries_of(bodies, boundaries);
 }
 
 Result<std::optional<dwarf::Die>> UnitFrames::function_at(uint64_t address, Arena& scratch) {
