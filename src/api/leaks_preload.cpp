@@ -16,6 +16,10 @@
 
 using spoor::current_frame;
 
+// The linker's marks for the two ends of this library.
+extern const char own_start[] asm("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char own_end[] asm("_end") __attribute__((visibility("hidden")));
+
 namespace spoor::leaks {
 namespace {
 
@@ -58,8 +62,6 @@ AddressRange pages_at(const void* address, size_t size) {
 
 // The engine maps its own memory through these same hooks, often while it holds a lock.
 bool is_own_code(const void* address) {
-  extern const char own_start[] asm("__ehdr_start") __attribute__((visibility("hidden")));
-  extern const char own_end[] asm("_end") __attribute__((visibility("hidden")));
   return os::address_of(address) >= os::address_of(own_start) &&
          os::address_of(address) < os::address_of(own_end);
 }
