@@ -130,8 +130,10 @@ ReportFrame read_frame(Members& json) {
                                  .line = json.number<uint32_t>("line").value_or(0),
                                  .column = json.number<uint32_t>("column").value_or(0)},
                     .is_inlined = json.flag("inlined").value_or(false),
+                    .language = json.text("language"),
                     .named_by = json.text("named_by"),
                     .unnamed_because = json.text("unnamed_because"),
+                    .is_runtime_entry = json.flag("runtime_entry").value_or(false),
                     .arguments = json.objects("arguments", read_variable),
                     .locals = json.objects("locals", read_variable)};
   const std::optional<uint64_t> offset = json.address("offset");

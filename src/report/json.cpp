@@ -59,6 +59,7 @@ void write(JsonWriter& json, const ReportFrame& frame) {
   if (frame.module) json.field("module", *frame.module).field("offset", Hex{frame.offset.value});
   known(json, "unwound_by", frame.unwound_by);
   if (frame.is_guessed) json.field("guessed", true);
+  if (frame.is_runtime_entry) json.field("runtime_entry", true);
   known(json, "omitted_before", frame.omitted_before);
   write(json, "arguments", frame.arguments);
   write(json, "locals", frame.locals);
@@ -151,6 +152,7 @@ void write_source_fields(JsonWriter& json, const ReportFrame& frame) {
   known(json, "line", frame.location.line);
   known(json, "column", frame.location.column);
   json.field("inlined", frame.is_inlined);
+  known(json, "language", frame.language);
   known(json, "named_by", frame.named_by);
   known(json, "unnamed_because", frame.unnamed_because);
 }

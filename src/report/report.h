@@ -55,6 +55,11 @@ struct ReportFrame {
   // As `unwound_by`: the function had left by a tail call, and the debug information proves it.
   static constexpr std::string_view kTailCall = "tail call";
 
+  // As `unwound_by`: it has no machine frame, and shares the address of the code that runs it.
+  static constexpr std::string_view kInterpreter = "interpreter";
+
+  bool is_interpreted() const { return unwound_by == kInterpreter; }
+
   // Where to look the frame up: a return address may already belong to the next line.
   FileAddress lookup_address() const { return {offset.value - (is_return_address ? 1 : 0)}; }
 
@@ -71,8 +76,10 @@ struct ReportFrame {
   std::optional<uint64_t> symbol_offset;
   Location location;
   bool is_inlined = false;
+  std::string_view language;  // In lower case: "c", "c++", "python".
   std::string_view named_by;
   std::string_view unnamed_because;
+  bool is_runtime_entry = false;  // A runtime's own way into or out of its language's code.
 
   std::span<const ReportVariable> arguments;
   std::span<const ReportVariable> locals;
