@@ -18,11 +18,7 @@ add_executable(spoor_command
   llvm/text_style.cpp
   llvm_symbolizer.cpp
   locations.cpp
-  log_filler.cpp
-  log_placer.cpp
-  log_syntax.cpp
   main.cpp
-  module_shelf.cpp
   name_cache.cpp
   option_table.cpp
   ordered_output.cpp
@@ -30,8 +26,12 @@ add_executable(spoor_command
   progress_line.cpp
   resolve.cpp
   resolve_addresses.cpp
-  resolve_saved.cpp
   run.cpp
+  saved/log_filler.cpp
+  saved/log_placer.cpp
+  saved/log_syntax.cpp
+  saved/module_shelf.cpp
+  saved/resolve_saved.cpp
   session.cpp
   stack.cpp
   thread_pool.cpp
@@ -56,8 +56,8 @@ endif()
 target_link_libraries(spoor_command PRIVATE spoor_leaks_core)
 include(stand_ins.cmake)
 
-# See report_reader.h.
-add_library(spoor_json MODULE report_reader.cpp)
+# See saved/report_reader.h.
+add_library(spoor_json MODULE saved/report_reader.cpp)
 set_target_properties(spoor_json PROPERTIES
   PREFIX "" OUTPUT_NAME json LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spoor)
 target_link_libraries(spoor_json PRIVATE spoor_engine simdjson::simdjson)

@@ -1,7 +1,7 @@
 // spoor resolve
 #include "cli/commands.h"
 #include "cli/resolve_addresses.h"
-#include "cli/resolve_saved.h"
+#include "cli/saved/resolve_saved.h"
 
 namespace spoor::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/module_shelf.h"
+#include "cli/saved/module_shelf.h"
 
 #include "cli/locations.h"
 #include "support/path.h"

@@ -1,8 +1,8 @@
-#include "cli/log_placer.h"
+#include "cli/saved/log_placer.h"
 
 #include <algorithm>
 
-#include "cli/hex.h"
+#include "cli/saved/hex.h"
 #include "support/path.h"
 #include "unwind/signal_frame.h"
 

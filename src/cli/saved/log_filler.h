@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/log_placer.h"
+#include "cli/saved/log_placer.h"
 #include "report/report.h"
 
 namespace spoor::cli {

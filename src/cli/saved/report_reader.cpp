@@ -1,11 +1,11 @@
-#include "cli/report_reader.h"
+#include "cli/saved/report_reader.h"
 
 #include <simdjson.h>
 
 #include <stdexcept>
 #include <string>
 
-#include "cli/hex.h"
+#include "cli/saved/hex.h"
 #include "support/json_writer.h"
 
 namespace spoor::cli {

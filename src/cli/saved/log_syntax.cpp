@@ -1,6 +1,6 @@
-#include "cli/log_syntax.h"
+#include "cli/saved/log_syntax.h"
 
-#include "cli/hex.h"
+#include "cli/saved/hex.h"
 
 namespace spoor::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "cli/resolve_saved.h"
+#include "cli/saved/resolve_saved.h"
 
 #include "cli/line_input.h"
 #include "cli/locations.h"
-#include "cli/log_filler.h"
-#include "cli/report_reader.h"
+#include "cli/saved/log_filler.h"
+#include "cli/saved/report_reader.h"
 #include "os/shared_library.h"
 #include "report/json.h"
 #include "report/naming.h"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/log_syntax.h"
-#include "cli/module_shelf.h"
+#include "cli/saved/log_syntax.h"
+#include "cli/saved/module_shelf.h"
 #include "report/report.h"
 
 namespace spoor::cli {

@@ -1,4 +1,4 @@
-#include "cli/log_filler.h"
+#include "cli/saved/log_filler.h"
 
 #include "report/calls.h"
 #include "report/json.h"
