@@ -35,20 +35,24 @@ Result<std::span<const std::string_view>> Finder::listed_with_name(std::string_v
 
 Result<std::span<const std::string_view>> Finder::listed_if(
     FunctionRef<bool(const Listed&)> matches) {
-  const os::Lock lock(mutex_);
-  if (!is_listed_) {
-    listed_.clear();
-    for (const std::string_view directory : options_.debug_dirs) SPOOR_TRY(list(directory, 0));
-    std::sort(listed_.begin(), listed_.end(), [](const Listed& a, const Listed& b) {
-      return a.has_dwarf != b.has_dwarf ? a.has_dwarf : a.path < b.path;
-    });
-    is_listed_ = true;
-  }
+  SPOOR_TRY(lister_->list_once());
   Vector<std::string_view> paths(arena_);
-  for (const Listed& file : listed_) {
+  for (const Listed& file : lister_->listed_) {
     if (matches(file)) SPOOR_TRY(paths.push(file.path));
   }
   return paths.span();
+}
+
+Status Finder::list_once() {
+  const os::Lock lock(mutex_);
+  if (is_listed_) return {};
+  listed_.clear();
+  for (const std::string_view directory : options_.debug_dirs) SPOOR_TRY(list(directory, 0));
+  std::sort(listed_.begin(), listed_.end(), [](const Listed& a, const Listed& b) {
+    return a.has_dwarf != b.has_dwarf ? a.has_dwarf : a.path < b.path;
+  });
+  is_listed_ = true;
+  return {};
 }
 
 // Links to files count, but links to folders are not followed: they can form a loop.

@@ -35,6 +35,10 @@ class Finder {
  public:
   Finder(Arena& arena, Warnings& warnings, const SearchOptions& options = {})
       : arena_(arena), warnings_(warnings), options_(options), listed_(arena) {}
+  // Shares all with `parent` but its arena, so that the binaries it finds can be freed before it.
+  Finder(Arena& arena, Finder& parent) : Finder(arena, parent.warnings_, parent.options_) {
+    lister_ = parent.lister_;
+  }
 
   Arena& arena() const { return arena_; }
   Warnings& warnings() const { return warnings_; }
@@ -58,12 +62,14 @@ class Finder {
   };
 
   Result<std::span<const std::string_view>> listed_if(FunctionRef<bool(const Listed&)> matches);
+  Status list_once();
   Status list(std::string_view directory, int depth);
   Status list_file(std::string_view path);
 
   Arena& arena_;
   Warnings& warnings_;
   const SearchOptions options_;
+  Finder* lister_ = this;  // Whose list of the user's folders is used.
   os::Mutex mutex_;
   bool is_listed_ = false;
   Vector<Listed> listed_;

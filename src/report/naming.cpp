@@ -25,6 +25,39 @@ bool is_fully_named(std::span<const ReportFrame> calls) {
   });
 }
 
+bool needs_lookup(const Report& report, std::span<const ReportFrame> calls) {
+  return !is_fully_named(calls) && report.module_of(calls.back()) != nullptr;
+}
+
+// Asks each module's symbolizer.
+class DirectSupply final : public NameSupply {
+ public:
+  DirectSupply(Arena& arena, ModuleOpener open) : arena_(arena), open_(open), demangled_(arena) {}
+
+  Result<std::span<const Resolution>> resolve(size_t module, std::span<const FileAddress> addresses,
+                                              Arena& results) override {
+    latest_ = SPOOR_TRY(open_(module));
+    return latest_->resolve(addresses, results);
+  }
+
+  Result<std::string_view> why_unnamed(size_t /*module*/) override {
+    return spoor::why_unnamed(latest_->binary());
+  }
+
+  Result<std::string_view> demangled(std::string_view name) override {
+    if (!looks_mangled(name)) return name;
+    const auto entry = SPOOR_TRY(demangled_.insert(name, {}));
+    if (entry.is_new) *entry.value = SPOOR_TRY(demangle(arena_, name));
+    return *entry.value;
+  }
+
+ private:
+  Arena& arena_;
+  ModuleOpener open_;
+  Symbolizer* latest_ = nullptr;
+  HashMap<std::string_view, std::string_view> demangled_;
+};
+
 // What is asked of one module, and what it answers.
 struct Lookups {
   Vector<FileAddress> addresses;  // Sorted and distinct by the time they are answered.
@@ -40,18 +73,21 @@ struct Lookups {
 
 class Namer {
  public:
-  Namer(Arena& arena, const Report& report) : arena_(arena), report_(report), demangled_(arena) {}
+  Namer(Arena& arena, const Report& report, NameSupply& supply)
+      : arena_(arena), report_(report), supply_(supply) {}
 
-  Result<Report> run(ModuleOpener open) {
+  Result<Report> run() {
     report_.threads = SPOOR_TRY(arena_.copy(report_.threads));
     report_.leaks = SPOOR_TRY(arena_.copy(report_.leaks));
     report_.modules = SPOOR_TRY(arena_.copy(report_.modules));
     lookups_ = SPOOR_TRY(arena_.uninitialized<Lookups>(report_.modules.size()));
     for (Lookups& lookups : lookups_) new (&lookups) Lookups{Vector<FileAddress>(arena_)};
 
-    SPOOR_TRY(for_each_stack([&](ReportStack& stack) { return collect(stack); }));
+    SPOOR_TRY(for_each_lookup(report_, [&](size_t module, FileAddress address) {
+      return lookups_[module].addresses.push(address);
+    }));
     for (size_t index = 0; index < lookups_.size(); ++index) {
-      SPOOR_TRY(look_up(index, open));
+      SPOOR_TRY(look_up(index));
     }
     SPOOR_TRY(for_each_stack([&](ReportStack& stack) { return rewrite(stack); }));
     if (report_.cause.empty() || has_news_) {
@@ -70,19 +106,11 @@ class Namer {
 
   // Null if the calls need no lookup, or lie in no module.
   Lookups* lookups_for(std::span<const ReportFrame> calls) const {
-    if (is_fully_named(calls) || report_.module_of(calls.back()) == nullptr) return nullptr;
+    if (!needs_lookup(report_, calls)) return nullptr;
     return &lookups_[calls.back().module.value_or(0)];
   }
 
-  Status collect(const ReportStack& stack) {
-    for (const std::span<const ReportFrame> calls : CallsByAddress(stack.frames)) {
-      Lookups* lookups = lookups_for(calls);
-      if (lookups != nullptr) SPOOR_TRY(lookups->addresses.push(calls.back().lookup_address()));
-    }
-    return {};
-  }
-
-  Status look_up(size_t index, ModuleOpener open) {
+  Status look_up(size_t index) {
     ReportModule& module = report_.modules[index];
     Lookups& lookups = lookups_[index];
     Vector<FileAddress>& addresses = lookups.addresses;
@@ -91,23 +119,16 @@ class Namer {
     addresses.truncate(
         static_cast<size_t>(std::unique(addresses.begin(), addresses.end()) - addresses.begin()));
 
-    const Result<Symbolizer*> symbolizer = open(index);
-    if (!symbolizer) {
-      if (symbolizer.error().is_out_of_memory()) return symbolizer.error();
-      module.hint = lookups.why_unnamed = SPOOR_TRY(concat(arena_, symbolizer.error()));
-      return {};
+    const auto answers = supply_.resolve(index, addresses.span(), arena_);
+    if (!answers) {
+      if (answers.error().is_out_of_memory()) return answers.error();
+      lookups.why_unnamed = SPOOR_TRY(concat(arena_, answers.error()));
+    } else {
+      lookups.answers = *answers;
+      if (std::any_of(answers->begin(), answers->end(), lacks_name))
+        lookups.why_unnamed = SPOOR_TRY(supply_.why_unnamed(index));
     }
-    lookups.answers = SPOOR_TRY((*symbolizer)->resolve(addresses.span(), arena_));
-    return explain_gaps(module, lookups, (*symbolizer)->binary());
-  }
-
-  static Status explain_gaps(ReportModule& module, Lookups& lookups, Binary& binary) {
-    const auto lacks_name = [](const Resolution& answer) {
-      return answer.frames.empty() || answer.frames.back().function->name.empty();
-    };
-    module.hint = {};
-    if (std::none_of(lookups.answers.begin(), lookups.answers.end(), lacks_name)) return {};
-    module.hint = lookups.why_unnamed = SPOOR_TRY(why_unnamed(binary));
+    module.hint = lookups.why_unnamed;
     return {};
   }
 
@@ -153,7 +174,8 @@ class Namer {
           was_known ? known[static_cast<size_t>(&call - answer.frames.data())] : holder;
       frame.omitted_before = &call == &answer.frames.front() ? known.front().omitted_before : 0;
       if (!was_known && &call != &answer.frames.back()) frame = without_name(frame);
-      describe_call(frame, answer, call, SPOOR_TRY(demangled(name_to_show(*call.function))));
+      describe_call(frame, answer, call,
+                    SPOOR_TRY(supply_.demangled(name_to_show(*call.function))));
       SPOOR_TRY(frames.push(frame));
     }
     return {};
@@ -167,17 +189,10 @@ class Namer {
     return frame;
   }
 
-  Result<std::string_view> demangled(std::string_view name) {
-    if (!looks_mangled(name)) return name;
-    const auto entry = SPOOR_TRY(demangled_.insert(name, {}));
-    if (entry.is_new) *entry.value = SPOOR_TRY(demangle(arena_, name));
-    return *entry.value;
-  }
-
   Arena& arena_;
   Report report_;
+  NameSupply& supply_;
   std::span<Lookups> lookups_;  // One for each module.
-  HashMap<std::string_view, std::string_view> demangled_;
   bool has_news_ = false;
 };
 
@@ -199,7 +214,26 @@ void describe_call(ReportFrame& frame, const Resolution& answer, const Frame& ca
 }
 
 Result<Report> name_frames(Arena& arena, const Report& report, ModuleOpener open) {
-  return Namer(arena, report).run(open);
+  DirectSupply supply(arena, open);
+  return name_frames(arena, report, supply);
+}
+
+Result<Report> name_frames(Arena& arena, const Report& report, NameSupply& supply) {
+  return Namer(arena, report, supply).run();
+}
+
+Status for_each_lookup(const Report& report,
+                       FunctionRef<Status(size_t module, FileAddress address)> visit) {
+  const auto visit_stack = [&](const ReportStack& stack) -> Status {
+    for (const std::span<const ReportFrame> calls : CallsByAddress(stack.frames)) {
+      if (!needs_lookup(report, calls)) continue;
+      SPOOR_TRY(visit(calls.back().module.value_or(0), calls.back().lookup_address()));
+    }
+    return {};
+  };
+  for (const ReportThread& thread : report.threads) SPOOR_TRY(visit_stack(thread.stack));
+  for (const ReportLeak& leak : report.leaks) SPOOR_TRY(visit_stack(leak.stack));
+  return {};
 }
 
 Status add_warnings(Arena& arena, Report& report, std::span<const std::string_view> messages) {

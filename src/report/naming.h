@@ -15,6 +15,31 @@ using ModuleOpener = FunctionRef<Result<Symbolizer*>(size_t module)>;
 // printed if this goes wrong.
 Result<Report> name_frames(Arena& arena, const Report& report, ModuleOpener open);
 
+// What naming asks about the modules of a report. Whoever names many reports can remember answers.
+class NameSupply {
+ public:
+  // As Symbolizer::resolve. An error becomes the reason why the module's frames stay unnamed.
+  virtual Result<std::span<const Resolution>> resolve(size_t module,
+                                                      std::span<const FileAddress> addresses,
+                                                      Arena& results) = 0;
+  // Asked right after resolve(), if one of its answers has no name.
+  virtual Result<std::string_view> why_unnamed(size_t module) = 0;
+  virtual Result<std::string_view> demangled(std::string_view name) = 0;
+
+ protected:
+  ~NameSupply() = default;
+};
+
+Result<Report> name_frames(Arena& arena, const Report& report, NameSupply& supply);
+
+// Visits each address that name_frames() would ask about, as often as it occurs.
+Status for_each_lookup(const Report& report,
+                       FunctionRef<Status(size_t module, FileAddress address)> visit);
+
+inline bool lacks_name(const Resolution& answer) {
+  return answer.frames.empty() || answer.frames.back().function->name.empty();
+}
+
 // Fills in what one call of an answer says about a frame whose offset is set. `function` is the
 // call's name_to_show(), demangled.
 void describe_call(ReportFrame& frame, const Resolution& answer, const Frame& call,

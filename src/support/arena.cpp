@@ -77,6 +77,14 @@ void Arena::reset() {
   ASAN_POISON_MEMORY_REGION(next_, static_cast<size_t>(end_ - next_));
 }
 
+size_t Arena::footprint() const {
+  size_t total = 0;
+  for (const Block* block = latest_; block != nullptr; block = block->previous) {
+    total += block->size;
+  }
+  return total;
+}
+
 Result<std::string_view> Arena::copy(std::string_view text) {
   const std::span<char> characters = SPOOR_TRY(uninitialized<char>(text.size() + 1));
   characters[text.copy(characters.data(), text.size())] = '\0';

@@ -30,6 +30,8 @@ class Arena {
   void* grow(void* old, size_t old_size, size_t new_size, size_t alignment);
   // Frees everything, but keeps the latest block for reuse.
   void reset();
+  // How many bytes it has taken from the system. Not while another thread allocates.
+  size_t footprint() const;
 
   // An object that lives as long as the arena, which runs its destructor.
   template <class T, class... Args>

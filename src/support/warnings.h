@@ -15,7 +15,7 @@ class Warnings {
   // A badly damaged file would have a warning for each of its thousands of units.
   static constexpr size_t kMaxKept = 100;
 
-  explicit Warnings(Arena& arena) : arena_(arena), messages_(arena) {}
+  explicit Warnings(Arena& arena) : arena_(arena), draft_(arena), messages_(arena) {}
 
   // Joins the parts into one message, which begins with the file's name. Repeats are dropped.
   // The text is not escaped: whoever prints it does that.
@@ -24,7 +24,9 @@ class Warnings {
     const os::Lock lock(mutex_);
     ++raised_;
     if (messages_.size() > kMaxKept) return;
-    if (const Result<std::string_view> message = concat(arena_, parts...)) keep(*message);
+    draft_.truncate(0);
+    (draft_ << ... << parts);
+    if (const Result<std::string_view> message = draft_.text()) keep(*message);
   }
 
   // Turns damage into the warning "WHERE: ERROR", so that the work can go on. Exhausted memory is
@@ -45,11 +47,13 @@ class Warnings {
   void keep(std::string_view message) {
     if (std::find(messages_.begin(), messages_.end(), message) != messages_.end()) return;
     if (messages_.size() == kMaxKept) message = "further warnings are left out";
-    (void)messages_.push(message);  // With no memory left, the caller is about to fail anyway.
+    // With no memory left, the caller is about to fail anyway.
+    if (const Result<std::string_view> copy = arena_.copy(message)) (void)messages_.push(*copy);
   }
 
   Arena& arena_;
   os::Mutex mutex_;
+  StringWriter draft_;  // So that a million repeats take no more memory than one.
   Vector<std::string_view> messages_;
   size_t raised_ = 0;
 };
