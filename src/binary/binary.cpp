@@ -182,6 +182,16 @@ Result<SectionView> Binary::section(std::string_view name) {
                      section->address};
 }
 
+Result<const GoTable*> Binary::go_table() {
+  const os::Lock lock(mutex_);
+  if (!go_table_) {
+    const Result<const GoTable*> table = GoTable::read(finder_.arena(), object());
+    if (!table) SPOOR_TRY(finder_.warnings().tolerate(table.error(), file_.path()));
+    go_table_ = table.value_or(nullptr);
+  }
+  return *go_table_;
+}
+
 // A package has no id of its own. Each unit in it has, and is checked when it is asked for.
 Result<const dwarf::Sections*> Binary::package() {
   const BinaryFile* skeleton = SPOOR_TRY(debug_files())->dwarf;

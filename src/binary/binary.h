@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "binary/search.h"
+#include "object/go_table.h"
 
 namespace spoor {
 
@@ -44,6 +45,9 @@ class Binary {
   // has it.
   Result<SectionView> section(std::string_view name);
 
+  // Null if it has none that can be read. Damage is a warning.
+  Result<const GoTable*> go_table();
+
   // Offers the binary's package and then each likely .dwo file to `test`, until one passes.
   Result<bool> find_split_unit(std::string_view directory, std::string_view name,
                                FunctionRef<Result<std::string_view>(const dwarf::Sections&)> test);
@@ -67,6 +71,7 @@ class Binary {
   os::Mutex mutex_;
   std::optional<DebugFiles> debug_files_;
   std::optional<const dwarf::Sections*> package_;
+  std::optional<const GoTable*> go_table_;
   Vector<SearchRecord> searches_;
 };
 

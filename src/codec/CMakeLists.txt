@@ -1,6 +1,7 @@
 target_sources(spoor_engine PRIVATE
   demangle.cpp
   inflater_${spoor_inflater}.cpp
+  java_names.cpp
   lazy_bytes.cpp
   xz.cpp
   zstd.cpp

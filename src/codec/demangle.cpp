@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csetjmp>
 
+#include "codec/java_names.h"
 #include "os/stack.h"
 
 // libiberty's header redeclares parts of libc, so the little that is used is declared here.
@@ -54,8 +55,6 @@ void append(const char* text, size_t size, void* opaque) {
   }
 }
 
-#if SPOOR_HAVE_LIBIBERTY
-
 // Rust's older mangling is C++'s with a hash as the last component.
 bool is_rust(std::string_view name) {
   if (name.starts_with("_R")) return true;
@@ -64,6 +63,8 @@ bool is_rust(std::string_view name) {
   return name.size() > kHashLength && name.ends_with('E') &&
          name.substr(name.size() - kHashLength).starts_with("17h");
 }
+
+#if SPOOR_HAVE_LIBIBERTY
 
 bool call_library(const char* name, Attempt& attempt) {
   constexpr int kParametersAndQualifiers = 0x3;
@@ -109,13 +110,27 @@ bool is_clone_marker(std::string_view word, bool is_numbered) {
 }  // namespace
 
 bool looks_mangled(std::string_view name) {
-  return name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("_GLOBAL_");
+  return name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("_GLOBAL_") ||
+         is_hashed_java_name(name);
+}
+
+Language language_of_symbol(std::string_view name) {
+  // C has names such as `_RTLD_init`, but a path of Rust's begins with one of a few letters.
+  const bool has_rust_path = name.starts_with("_R") && name.find_first_of("CINMXY", 2) == 2 &&
+                             name.find("Cs") != std::string_view::npos;
+  if (has_rust_path || (name.starts_with("_Z") && is_rust(name))) return Language::kRust;
+  if (is_java_name(name)) return Language::kJava;
+  return name.starts_with("_Z") ? Language::kCpp : Language::kUnknown;
 }
 
 void demangle(std::string_view name, StringWriter& out) {
   const std::string_view mangled = name.substr(0, name.find('@'));
   if (!looks_mangled(mangled) || mangled.size() > kMaxMangledLength) {
     out << name;
+    return;
+  }
+  if (write_java_name(mangled, out)) {
+    out << name.substr(mangled.size());
     return;
   }
   Attempt attempt{out, out.size(), {}};

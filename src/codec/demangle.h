@@ -1,8 +1,10 @@
-// C++ and Rust names as their authors wrote them, through libiberty. No malloc, so signal-safe.
+// Names as their authors wrote them: those of C++ and Rust through libiberty, and those of Java.
+// No malloc, so signal-safe.
 #pragma once
 
 #include <string_view>
 
+#include "base/language.h"
 #include "support/text_writer.h"
 
 namespace spoor {
@@ -19,6 +21,8 @@ void demangle(std::string_view name, StringWriter& out);
 Result<std::string_view> demangle(Arena& arena, std::string_view name);
 
 bool looks_mangled(std::string_view name);
+// By its mangling. A plain name may be from any language.
+Language language_of_symbol(std::string_view name);
 
 // Drops what optimizers and linkers append to a symbol: `.cold`, `.lto_priv.0`, `@@GLIBC_2.34`.
 std::string_view without_suffixes(std::string_view symbol);

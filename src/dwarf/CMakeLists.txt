@@ -9,6 +9,7 @@ target_sources(spoor_engine PRIVATE
   frame_index.cpp
   frame_row.cpp
   frame_section.cpp
+  java_methods.cpp
   line_program.cpp
   line_table.cpp
   locations.cpp

@@ -32,6 +32,8 @@ Result<Declaration> declaration_of(Die die) {
       }
     }));
     const Unit& unit = die.unit();
+    // LTO gives its own units one language, whatever went into them.
+    if (unit.language() != Language::kUnknown) found.language = unit.language();
     if (found.linkage_name.empty()) found.linkage_name = SPOOR_TRY(unit.string(linkage_name));
     if (found.name.empty()) {
       found.name = SPOOR_TRY(unit.string(name));

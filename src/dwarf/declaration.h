@@ -11,6 +11,7 @@ struct Declaration {
   std::string_view name;
   std::string_view file;
   uint32_t line = 0;
+  Language language = Language::kUnknown;
   Die named;  // The entry that gave `name`, if any did.
 };
 

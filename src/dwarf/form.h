@@ -1,6 +1,8 @@
 // Attribute values, as they are encoded. A Unit turns them into strings, addresses and entries.
 #pragma once
 
+#include <optional>
+
 #include "dwarf/constants.h"
 #include "dwarf/encoding.h"
 
@@ -17,6 +19,21 @@ struct Value {
   uint64_t number = 0;  // The constant, offset or index; or the size of `data`.
   const uint8_t* data = nullptr;
 };
+
+// Nothing if the value is absent, or is a reference or an expression.
+inline std::optional<uint64_t> constant_in(const Value& value) {
+  using enum Form;
+  switch (value.form) {
+    case kData1:
+    case kData2:
+    case kData4:
+    case kData8:
+    case kSdata:
+    case kUdata:
+    case kImplicitConst: return value.number;
+    default: return std::nullopt;
+  }
+}
 
 constexpr int kVariableSize = -1;
 

@@ -74,12 +74,6 @@ Status append_entries(const Unit& unit, Cursor in, Vector<AddressRange>& ranges)
   }
 }
 
-bool is_constant(Form form) {
-  using enum Form;
-  return form == kData1 || form == kData2 || form == kData4 || form == kData8 || form == kUdata ||
-         form == kSdata || form == kImplicitConst;
-}
-
 }  // namespace
 
 Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange>& ranges) {
@@ -90,7 +84,8 @@ Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange
   }
   if (!extent.low_pc || !extent.high_pc) return {};
   const uint64_t begin = SPOOR_TRY(unit.address(extent.low_pc));
-  if (is_constant(extent.high_pc.form)) return append(ranges, begin, begin + extent.high_pc.number);
+  if (const std::optional<uint64_t> size = constant_in(extent.high_pc))
+    return append(ranges, begin, begin + *size);
   return append(ranges, begin, SPOOR_TRY(unit.address(extent.high_pc)));
 }
 

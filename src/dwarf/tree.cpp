@@ -2,20 +2,6 @@
 
 namespace spoor::dwarf {
 
-std::optional<uint64_t> constant_in(const Value& value) {
-  using enum Form;
-  switch (value.form) {
-    case kData1:
-    case kData2:
-    case kData4:
-    case kData8:
-    case kSdata:
-    case kUdata:
-    case kImplicitConst: return value.number;
-    default: return std::nullopt;
-  }
-}
-
 Result<std::string_view> name_of(const Die& die) {
   const Die holder = SPOOR_TRY(holder_of(die, Attribute::kName));
   return holder.unit().string(SPOOR_TRY(holder.find(Attribute::kName)));

@@ -7,9 +7,6 @@
 
 namespace spoor::dwarf {
 
-// Nothing if the value is absent, or is a reference or an expression.
-std::optional<uint64_t> constant_in(const Value& value);
-
 Result<std::string_view> name_of(const Die& die);
 
 // The entry that an attribute refers to. Nothing if there is no such attribute.

@@ -64,6 +64,8 @@ class TypeNamer {
     }
     if (!is_derived(type)) return qualified_name(*type, depth);
     const Type inner = SPOOR_TRY(type_of(*type));
+    // Java's references are described as pointers.
+    if (type->unit().language() == Language::kJava) return before(inner, depth + 1);
     const std::string_view qualifier = qualifier_of(type->tag());
     const bool leads = !qualifier.empty() && !(inner && !pointer_mark_of(inner->tag()).empty());
     // An array's qualifier is repeated on its elements.
@@ -112,7 +114,7 @@ class TypeNamer {
   }
 
   Status qualified_name(const Die& type, int depth) {
-    if (type.tag() != Tag::kBaseType && SPOOR_TRY(has_scopes(type.unit()))) {
+    if (type.tag() != Tag::kBaseType && has_scopes(type.unit())) {
       // A type that is defined outside its scope was declared inside it.
       const Die declared = SPOOR_TRY(referred(type, Attribute::kSpecification)).value_or(type);
       for (const Die& scope : SPOOR_TRY(ancestors_of(declared, scratch_))) {
@@ -124,18 +126,15 @@ class TypeNamer {
     return own_name(type, depth);
   }
 
-  static Result<bool> has_scopes(const Unit& unit) {
-    constexpr uint64_t kDialectsOfC[] = {0x01, 0x02, 0x0c, 0x1d, 0x2c};
-    const uint64_t language = SPOOR_TRY(unit.root().find(Attribute::kLanguage)).number;
-    return std::find(std::begin(kDialectsOfC), std::end(kDialectsOfC), language) ==
-           std::end(kDialectsOfC);
+  static bool has_scopes(const Unit& unit) {
+    return unit.language() != Language::kC && unit.language() != Language::kJava;
   }
 
   Status own_name(const Die& die, int depth) {
     const Die whole_type = SPOOR_TRY(referred(die, Attribute::kSignature)).value_or(die);
     const std::string_view name = SPOOR_TRY(name_of(whole_type));
     const bool is_tagged = is_record(die.tag()) || die.tag() == Tag::kEnumerationType;
-    if (is_tagged && !SPOOR_TRY(has_scopes(die.unit()))) {
+    if (is_tagged && die.unit().language() == Language::kC) {
       out_ << (die.tag() == Tag::kUnionType ? "union "
                : is_record(die.tag())       ? "struct "
                                             : "enum ");

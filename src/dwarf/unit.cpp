@@ -1,6 +1,7 @@
 #include "dwarf/unit.h"
 
 #include "dwarf/debug_info.h"
+#include "dwarf/languages.h"
 #include "dwarf/line_program.h"
 
 namespace spoor::dwarf {
@@ -62,6 +63,7 @@ Status Unit::read_root() {
   root_ = SPOOR_TRY(Die::at(*this, header_.first_entry));
   SPOOR_TRY(root_.for_each_attribute([&](Attribute name, const Value& value) {
     switch (name) {
+      case Attribute::kLanguage: language_ = language_from(value.number); break;
       case Attribute::kCompDir: comp_dir_ = value; break;
       case Attribute::kStmtList: stmt_list_ = value; break;
       case Attribute::kDwoName:

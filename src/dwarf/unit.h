@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "base/language.h"
 #include "dwarf/die.h"
 #include "dwarf/sections.h"
 #include "os/mutex.h"
@@ -70,6 +71,7 @@ class Unit {
 
   const Die& root() const { return root_; }
   const Extent& extent() const { return extent_; }
+  Language language() const { return language_; }
   const Unit* skeleton() const { return skeleton_; }
   uint64_t dwo_id() const { return header_.dwo_id; }
   Result<std::optional<SplitReference>> split_reference() const;
@@ -115,6 +117,7 @@ class Unit {
 
   Die root_;
   Extent extent_;
+  Language language_ = Language::kUnknown;
   Value comp_dir_;
   Value dwo_name_;
   Value stmt_list_;

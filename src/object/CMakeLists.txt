@@ -4,6 +4,8 @@ target_sources(spoor_engine PRIVATE
   elf_linkage.cpp
   elf_relocations.cpp
   elf_symbols.cpp
+  go_module.cpp
+  go_table.cpp
   object_file.cpp
   pe.cpp
   pe_headers.cpp

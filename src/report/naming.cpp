@@ -14,6 +14,7 @@ std::string_view word_for(NameSource source) {
   switch (source) {
     case NameSource::kDwarf: return "dwarf";
     case NameSource::kSymbolTable: return "symbol table";
+    case NameSource::kGoTable: return "go table";
     case NameSource::kNone: break;
   }
   return {};
@@ -183,6 +184,7 @@ class Namer {
 
   static ReportFrame without_name(ReportFrame frame) {
     frame.function = frame.symbol = frame.named_by = frame.unnamed_because = frame.foreign = {};
+    frame.language = {};
     frame.symbol_offset.reset();
     frame.arguments = frame.locals = {};
     frame.frame_info = nullptr;
@@ -206,6 +208,7 @@ void describe_call(ReportFrame& frame, const Resolution& answer, const Frame& ca
     frame.function = function;
     frame.symbol = call.function->name;
     frame.named_by = word_for(call.function->named_by);
+    frame.language = name_of(call.function->language);
   }
   if (!frame.is_inlined && !answer.symbol.name.empty()) {
     frame.symbol = answer.symbol.name;

@@ -2,6 +2,7 @@ target_sources(spoor_engine PRIVATE
   code_places.cpp
   dwarf_source.cpp
   globals.cpp
+  go_source.cpp
   index.cpp
   index_builder.cpp
   index_cache.cpp

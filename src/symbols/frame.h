@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/language.h"
+
 namespace spoor {
 
 struct Location {
@@ -17,7 +19,7 @@ struct Location {
   friend bool operator==(const Location&, const Location&) = default;
 };
 
-enum class NameSource : uint8_t { kNone, kDwarf, kSymbolTable };
+enum class NameSource : uint8_t { kNone, kDwarf, kSymbolTable, kGoTable };
 
 struct Function {
   std::string_view name;        // The linkage name if there is one, else the plain one.
@@ -25,6 +27,7 @@ struct Function {
   std::string_view file;        // Where it is defined. May be empty.
   uint32_t line = 0;
   NameSource named_by = NameSource::kNone;
+  Language language = Language::kUnknown;
 
   friend bool operator==(const Function&, const Function&) = default;
 };

@@ -157,9 +157,11 @@ class Index::Lookup {
   Result<const Function*> function(uint64_t number) {
     if (const Function* const* known = functions_.find(number)) return *known;
     const Record values = record(kFunctions, number);
-    const Function* made = SPOOR_TRY(results_.make<Function>(Function{
-        string(values[kName]), string(values[kShortName]), path(values[kFunctionFile]),
-        static_cast<uint32_t>(values[kFunctionLine]), static_cast<NameSource>(values[kNamedBy])}));
+    const Function* made = SPOOR_TRY(results_.make<Function>(
+        Function{string(values[kName]), string(values[kShortName]), path(values[kFunctionFile]),
+                 static_cast<uint32_t>(values[kFunctionLine]),
+                 static_cast<NameSource>(values[kOrigin] % (1 << kLanguageShift)),
+                 static_cast<Language>(values[kOrigin] >> kLanguageShift)}));
     return *SPOOR_TRY(functions_.insert(number, made)).value;
   }
 

@@ -26,7 +26,7 @@
 namespace spoor::index_format {
 
 constexpr std::string_view kMagic = "SPOORIDX";
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersion = 3;
 constexpr size_t kPageSize = 4 * kKiB;
 constexpr size_t kChecksumSize = 4;
 constexpr size_t kRowsPerBlock = 32;
@@ -38,9 +38,12 @@ enum Part : uint8_t { kBlocks, kCalls, kFunctions, kFiles, kSymbols, kRows, kStr
 // Record 0 of the files and of the symbols stands for none.
 enum BlockColumn : uint8_t { kBlockAddress, kBlockStart, kBlockEnd };
 enum CallColumn : uint8_t { kCallee, kCallFile, kCallLine, kCallColumn, kCallDiscriminator };
-enum FunctionColumn : uint8_t { kName, kShortName, kFunctionFile, kFunctionLine, kNamedBy };
+enum FunctionColumn : uint8_t { kName, kShortName, kFunctionFile, kFunctionLine, kOrigin };
 enum FileColumn : uint8_t { kPath };
 enum SymbolColumn : uint8_t { kSymbolName, kSymbolAddress };
+
+// A function's origin is its NameSource, and above that its Language.
+constexpr int kLanguageShift = 4;
 
 using Record = std::array<uint64_t, kMaxColumns>;
 

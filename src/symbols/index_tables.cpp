@@ -80,8 +80,10 @@ Result<uint32_t> IndexTables::function(const Function& function) {
   const uint32_t name = SPOOR_TRY(string(function.name));
   const uint32_t short_name = SPOOR_TRY(string(function.short_name));
   const uint32_t source = SPOOR_TRY(file(function.file));
-  const uint32_t number = SPOOR_TRY(tables_[kFunctions].intern(
-      {name, short_name, source, function.line, static_cast<uint32_t>(function.named_by)}));
+  const uint32_t origin = static_cast<uint32_t>(function.language) << kLanguageShift |
+                          static_cast<uint32_t>(function.named_by);
+  const uint32_t number =
+      SPOOR_TRY(tables_[kFunctions].intern({name, short_name, source, function.line, origin}));
   return *SPOOR_TRY(known_functions_.insert(&function, number)).value;
 }
 

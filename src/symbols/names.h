@@ -2,14 +2,17 @@
 #pragma once
 
 #include "codec/demangle.h"
+#include "codec/java_names.h"
 #include "symbols/frame.h"
 
 namespace spoor {
 
 // What a report calls the function, before demangling. A linkage name that is not mangled is an
 // assembler's alias, such as glibc's `__GI_raise`, and the name in the source is the better one.
+// So is one of Java's that has a hash in place of the package and the parameters.
 inline std::string_view name_to_show(const Function& function) {
-  if (looks_mangled(function.name)) return without_suffixes(function.name);
+  if (looks_mangled(function.name) && !is_hashed_java_name(function.name))
+    return without_suffixes(function.name);
   return function.short_name.empty() ? function.name : function.short_name;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/sources.h"
 
+#include "symbols/go_source.h"
+
 namespace spoor {
 
 Result<Sources*> Sources::open(Binary& binary, const Executor& executor) {
@@ -8,6 +10,7 @@ Result<Sources*> Sources::open(Binary& binary, const Executor& executor) {
   SymbolTable* symbols = SPOOR_TRY(SymbolTable::read(binary));
   sources->dwarf_ = SPOOR_TRY(DwarfSource::open(binary, *symbols, executor));
   if (sources->dwarf_ != nullptr) SPOOR_TRY(sources->in_order_.push(sources->dwarf_));
+  if (GoSource* go = SPOOR_TRY(GoSource::open(binary))) SPOOR_TRY(sources->in_order_.push(go));
   SPOOR_TRY(sources->in_order_.push(symbols));
   return sources;
 }

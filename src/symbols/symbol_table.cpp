@@ -57,16 +57,32 @@ Status append_with_sizes(std::span<Entry> unsized, const ObjectFile& object, boo
   return {};
 }
 
+// Damage is reported where the table names a frame.
+Status for_each_go_function(const GoTable& table, SymbolVisitor visit) {
+  for (size_t index = 0; index < table.size(); ++index) {
+    const Result<GoFunction> function = table.function(index);
+    if (!function) continue;
+    SPOOR_TRY(visit({.address = function->range.begin,
+                     .size = function->range.size(),
+                     .name = function->name.data(),
+                     .kind = Symbol::Kind::kFunction}));
+  }
+  return {};
+}
+
 }  // namespace
 
 Status for_each_symbol(Binary& binary, SymbolVisitor visit) {
   Finder& finder = binary.finder();
-  for (const BinaryFile* file : {SPOOR_TRY(binary.debug_files())->symbols, &binary.file()}) {
+  const BinaryFile* stripped_off = SPOOR_TRY(binary.debug_files())->symbols;
+  for (const BinaryFile* file : {stripped_off, static_cast<const BinaryFile*>(&binary.file())}) {
     if (file == nullptr) continue;
     const Status status = file->object().for_each_symbol(finder.arena(), visit);
     if (!status) SPOOR_TRY(finder.warnings().tolerate(status.error(), file->path()));
   }
-  return {};
+  if (stripped_off != nullptr || !binary.object().symbol_table().empty()) return {};
+  const GoTable* go = SPOOR_TRY(binary.go_table());
+  return go != nullptr ? for_each_go_function(*go, visit) : Status();
 }
 
 Result<SymbolTable*> SymbolTable::read(Binary& binary) {
@@ -96,7 +112,7 @@ Result<SymbolTable*> SymbolTable::read(Binary& binary) {
   Arena& arena = binary.finder().arena();
   return arena.make<SymbolTable>(arena,
                                  SPOOR_TRY(RangeMap<Entry>::build(entries.span(), arena, scratch)),
-                                 object.find_section(".go.buildinfo") != nullptr);
+                                 is_built_by_go(object));
 }
 
 // Of `raise`, `gsignal` and `__GI_raise`, the first is the one that people know.
@@ -110,8 +126,8 @@ Entry* SymbolTable::best_alias(Entry* first) const {
 Result<const Function*> SymbolTable::function_of(Entry& entry) {
   if (entry.function == nullptr) {
     const std::string_view name = is_go_ ? entry.name : without_suffixes(entry.name);
-    entry.function = SPOOR_TRY(
-        arena_.make<Function>(Function{.name = name, .named_by = NameSource::kSymbolTable}));
+    entry.function = SPOOR_TRY(arena_.make<Function>(Function{
+        .name = name, .named_by = NameSource::kSymbolTable, .language = language_of_symbol(name)}));
   }
   return entry.function;
 }

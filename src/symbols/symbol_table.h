@@ -8,6 +8,7 @@
 namespace spoor {
 
 // Visits the symbols of the binary, and those that were stripped from it. Damage is a warning.
+// Go's table of functions stands in for symbols that are lost.
 Status for_each_symbol(Binary& binary, SymbolVisitor visit);
 
 class SymbolTable final : public SymbolSource {

@@ -2,6 +2,7 @@
 
 #include "codec/demangle.h"
 #include "dwarf/declaration.h"
+#include "dwarf/java_methods.h"
 #include "dwarf/ranges.h"
 #include "dwarf/type_name.h"
 
@@ -30,9 +31,7 @@ AddressRange without_mode_bit(AddressRange range, Machine machine) {
 }
 
 bool is_cpp_from_clang(const dwarf::Unit& unit) {
-  constexpr uint64_t kDialectsOfCpp[] = {0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b};
-  const uint64_t language = unit.root().find(Attribute::kLanguage).value_or({}).number;
-  if (std::count(std::begin(kDialectsOfCpp), std::end(kDialectsOfCpp), language) == 0) return false;
+  if (unit.language() != Language::kCpp) return false;
   const dwarf::Value producer = unit.root().find(Attribute::kProducer).value_or({});
   return unit.string(producer).value_or({}).find("clang") != std::string_view::npos;
 }
@@ -146,9 +145,16 @@ Result<const Function*> UnitFunctions::describe(const dwarf::Die& die,
     if (!whole) SPOOR_TRY(tolerate(whole.error()));
     short_name = whole.value_or(short_name);
   }
+  const Language language =
+      declared->language != Language::kUnknown ? declared->language : language_of_symbol(name);
+  if (language == Language::kJava && !name.starts_with("_Z")) {
+    const auto whole = java_name_of(context_.arena, declared->named);
+    if (!whole) SPOOR_TRY(tolerate(whole.error()));
+    short_name = whole.value_or(short_name);
+  }
   if (name.empty()) name = short_name;
   return SPOOR_TRY(context_.arena.make<Function>(
-      Function{name, short_name, declared->file, declared->line, NameSource::kDwarf}));
+      Function{name, short_name, declared->file, declared->line, NameSource::kDwarf, language}));
 }
 
 }  // namespace spoor

@@ -12,6 +12,8 @@ target_sources(spoor_engine PRIVATE
   decode_x86_64.cpp
   file_tables.cpp
   frame_model.cpp
+  go_frames.cpp
+  go_threads.cpp
   live_code.cpp
   loaded_tables.cpp
   packed_rule.cpp

@@ -36,6 +36,7 @@ Result<FileTables> FileTables::load(Arena& arena, Memory& memory, const Module& 
   tables.bias_ = module.bias.value;
   if (binary != nullptr) {
     tables.entry_point_ = machine.code_address(binary->object().entry) + tables.bias_;
+    tables.go_table_ = SPOOR_TRY(binary->go_table());
     SPOOR_TRY(tables.index_sections(arena, machine, *binary, needs_eh_frame));
     SPOOR_TRY(tables.list_functions(arena, machine, *binary));
   }
@@ -90,6 +91,11 @@ EntryLookup FileTables::find_entry(uint64_t address) const {
 }
 
 AddressRange FileTables::function_before(uint64_t address) const {
+  if (const auto index =
+          go_table_ != nullptr ? go_table_->index_at(address - bias_) : std::nullopt) {
+    const AddressRange range = go_table_->function(*index).value_or({}).range;
+    if (!range.empty()) return {range.begin + bias_, range.end + bias_};
+  }
   const auto after = std::partition_point(
       functions_.begin(), functions_.end(),
       [&](AddressRange function) { return function.begin <= address - bias_; });

@@ -1,5 +1,6 @@
 // What only a module's files can tell the unwinder: .debug_frame, an .eh_frame that the loader was
-// not told of, and where functions begin. It never changes once loaded, so threads may share it.
+// not told of, Go's table, and where functions begin. It never changes once loaded, so threads may
+// share it.
 #pragma once
 
 #include "binary/binary.h"
@@ -19,6 +20,8 @@ class FileTables {
   AddressRange function_before(uint64_t address) const;
   // Where the kernel starts the program. Zero if it is not known.
   uint64_t entry_point() const { return entry_point_; }
+  // Null unless it has code of Go's. It has the addresses of the file.
+  const GoTable* go_table() const { return go_table_; }
 
  private:
   Status index_sections(Arena& arena, const Architecture& machine, Binary& binary,
@@ -30,6 +33,7 @@ class FileTables {
   uint64_t entry_point_ = 0;
   dwarf::FrameIndex eh_frame_;
   dwarf::FrameIndex debug_frame_;
+  const GoTable* go_table_ = nullptr;
   std::span<const AddressRange> functions_;
 };
 

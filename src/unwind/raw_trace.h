@@ -14,6 +14,7 @@ enum class UnwindMethod : uint8_t {
   kRegisters,      // The innermost frame.
   kCfi,            // .eh_frame or .debug_frame.
   kArmTables,      // .ARM.exidx.
+  kGoTable,        // Go's own table of functions.
   kSignalContext,  // The registers that the kernel saved for a signal handler.
   // The rest are inferred, and then checked: the address found must follow a call.
   kFramePointer,
@@ -28,6 +29,7 @@ constexpr std::string_view name_of(UnwindMethod method) {
     case UnwindMethod::kRegisters: return "registers";
     case UnwindMethod::kCfi: return "cfi";
     case UnwindMethod::kArmTables: return "exidx";
+    case UnwindMethod::kGoTable: return "go table";
     case UnwindMethod::kSignalContext: return "signal context";
     case UnwindMethod::kFramePointer: return "frame pointer";
     case UnwindMethod::kPrologue: return "prologue";
@@ -45,6 +47,7 @@ enum class StackEnd : uint8_t {
   kBadReturnAddress,
   kNoProgress,
   kTooDeep,
+  kSwitchingStacks,
 };
 
 constexpr std::string_view name_of(StackEnd end) {
@@ -57,6 +60,7 @@ constexpr std::string_view name_of(StackEnd end) {
     case StackEnd::kBadReturnAddress: return "a return address that leads to no code";
     case StackEnd::kNoProgress: return "a damaged stack that leads back into itself";
     case StackEnd::kTooDeep: return "too many frames";
+    case StackEnd::kSwitchingStacks: return "a switch of stacks that cannot be followed";
   }
   return {};
 }

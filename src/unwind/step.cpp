@@ -3,6 +3,7 @@
 #include "unwind/apply_rule.h"
 #include "unwind/arm_tables.h"
 #include "unwind/call_site.h"
+#include "unwind/go_frames.h"
 #include "unwind/prologue.h"
 #include "unwind/signal_frame.h"
 
@@ -57,9 +58,15 @@ class Stepper {
     // Arm's tables hold only at calls, so for other places they are the last resort.
     if (!callee_.is_interrupted && by_arm_tables(arm_entry)) return true;
     const FileTables& file = code_.tables_of(module);
+    if (by_go_table(module, file.go_table())) return true;
     if (by_planted_address(file) || by_cfi(module, file.find_entry(address_))) return true;
     return by_prologue(module, file, arm_entry) ||
            (callee_.is_interrupted && by_arm_tables(arm_entry));
+  }
+
+  bool by_go_table(const Module& module, const GoTable* table) {
+    return table != nullptr &&
+           step_from_go(memory_, {*table, module.bias.value}, callee_, caller_, rule_, end_);
   }
 
   // This comes before the bare frame pointer, which is the caller's if this function keeps none:

@@ -59,12 +59,12 @@ class StackWalker final : public Unwinder {
       const bool is_exact = callee.is_interrupted || rule.is_trampoline;
       const bool has_rule =
           !end || (!is_guess(rule.method) && end != StackEnd::kNoUnwindInformation &&
-                   end != StackEnd::kDamagedUnwindInformation);
+                   end != StackEnd::kDamagedUnwindInformation && end != StackEnd::kSwitchingStacks);
       visit({.address = callee.registers.pc,
              .stack_pointer = callee.registers.get(machine.stack_pointer).value_or(0),
              .kind = is_exact ? AddressKind::kInstruction : AddressKind::kReturn,
              .method = method,
-             .is_signal_trampoline = rule.is_signal_frame},
+             .is_signal_trampoline = rule.is_signal_frame && rule.is_trampoline},
             callee.registers, has_rule ? &rule : nullptr);
       if (end) return *end;
       if (!progress.allows(machine, rule, callee, caller)) return StackEnd::kNoProgress;
@@ -85,7 +85,8 @@ class StackWalker final : public Unwinder {
     }
     end = step(memory_, code_, callee, caller, latest_);
     // A bare frame pointer is checked anew each time.
-    if (!end && !callee.is_interrupted && latest_.method != UnwindMethod::kFramePointer) {
+    if (!end && !callee.is_interrupted && latest_.method != UnwindMethod::kFramePointer &&
+        !latest_.holds_only_once) {
       if (const auto kept = arena_.make<UnwindRule>(latest_))
         (void)rules_.insert(callee.registers.pc, *kept);
     }

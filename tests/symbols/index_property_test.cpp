@@ -26,7 +26,10 @@ class MadeUpSource final : public SymbolSource {
  public:
   MadeUpSource() {
     for (Function& function : functions_)
-      function = {any_text(), any_text(), any_text(), any_number(), NameSource::kDwarf};
+      function = {
+          any_text(),         any_text(),
+          any_text(),         any_number(),
+          NameSource::kDwarf, *rc::gen::element(Language::kUnknown, Language::kC, Language::kZig)};
     std::vector<Frame> frames;
     for (const uint64_t address : *rc::gen::arbitrary<std::set<uint64_t>>()) {
       // The outer frames tend to stay, as they do in real code.

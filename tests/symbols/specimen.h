@@ -34,8 +34,9 @@ inline std::string spelled_out(const Resolution& answer) {
   for (const auto& [function, place] : answer.frames) {
     out << '\n'
         << function->name << ' ' << function->short_name << ' ' << function->file << ':'
-        << function->line << ' ' << static_cast<int>(function->named_by) << ' ' << place.file << ':'
-        << place.line << ':' << place.column << ' ' << place.discriminator;
+        << function->line << ' ' << static_cast<int>(function->named_by)
+        << name_of(function->language) << ' ' << place.file << ':' << place.line << ':'
+        << place.column << ' ' << place.discriminator;
   }
   return std::string(must(out.text()));
 }

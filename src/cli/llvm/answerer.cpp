@@ -185,7 +185,7 @@ std::string_view Answerer::name_of(const Function& function, std::string_view sy
                                    Arena& results) {
   if (settings_.names == Settings::Names::kNone) return {};
   if (settings_.names == Settings::Names::kShort) {
-    return function.named_by == NameSource::kDwarf ? function.short_name : "";
+    return function.short_name;
   }
   const bool is_own =
       !symbol.empty() && without_suffixes(symbol) == without_suffixes(function.name);
