@@ -55,7 +55,10 @@ void write(JsonWriter& json, const ReportNullPointer& pointer) {
 void write(JsonWriter& json, const ReportFrame& frame) {
   json.begin_object();
   write_source_fields(json, frame);
-  json.field("address", Hex{frame.address.value}).field("return_address", frame.is_return_address);
+  // A call through a null pointer is at address zero, but has no function.
+  if (frame.address.value != 0 || frame.function.empty())
+    json.field("address", Hex{frame.address.value});
+  json.field("return_address", frame.is_return_address);
   if (frame.module) json.field("module", *frame.module).field("offset", Hex{frame.offset.value});
   known(json, "unwound_by", frame.unwound_by);
   if (frame.is_guessed) json.field("guessed", true);

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 
-bool is_harmless(char32_t code) {
-  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-  const bool breaks_or_reorders =
-      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return !is_control && !breaks_or_reorders;
-}
-
 // Whether all of it is printable ASCII. Nearly all text is, so look at eight bytes at a time.
 bool is_printable(std::string_view text) {
   constexpr uint64_t kEachByte = 0x0101010101010101;

@@ -30,4 +30,12 @@ constexpr std::optional<CodePoint> decode_utf8(std::string_view text) {
   return CodePoint{code, length};
 }
 
+// Whether it can neither steer a terminal, nor break or reorder a line.
+constexpr bool is_harmless(char32_t code) {
+  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+  const bool breaks_or_reorders =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return !is_control && !breaks_or_reorders;
+}
+
 }  // namespace spoor

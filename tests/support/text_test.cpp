@@ -59,6 +59,26 @@ TEST(JsonWriter, WritesValidJsonWhateverTheBytes) {
                               R"(\ufffd\ufffd\ufffd","list":[-1,true,null,{},"0x1f"]})");
 }
 
+TEST(JsonWriter, EscapesACharacterWhereverItIs) {
+  Arena arena;
+  const auto written = [&](std::string_view text) {
+    StringWriter out(arena);
+    JsonWriter(out).value(text);
+    const std::string_view quoted = must(out.text());
+    return std::string(quoted.substr(1, quoted.size() - 2));
+  };
+  for (int code = 0; code < 256; ++code) {
+    const std::string character(1, static_cast<char>(code));
+    for (size_t length = 0; length < 20; ++length) {
+      for (size_t at = 0; at <= length; ++at) {
+        const std::string before(at, 'a');
+        const std::string after(length - at, '~');
+        ASSERT_EQ(written(before + character + after), before + written(character) + after);
+      }
+    }
+  }
+}
+
 TEST(Path, JoinsFromTheLastAbsolutePart) {
   Arena arena;
   EXPECT_EQ(must(join_path(arena, {"/build/", "", "src", "a.c"})), "/build/src/a.c");
