@@ -23,6 +23,7 @@ TEST_PACKAGES=(
 FULL_PACKAGES=(
   gcc-riscv64-linux-gnu gfortran golang-go rustc
   openjdk-17-dbg
+  chromium chromium-driver fonts-dejavu-core python3-selenium
 )
 
 LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)

@@ -7,6 +7,7 @@ add_executable(spoor_command
   cache.cpp
   command.cpp
   doctor.cpp
+  group.cpp
   index.cpp
   leaks.cpp
   line_input.cpp
@@ -27,11 +28,16 @@ add_executable(spoor_command
   resolve.cpp
   resolve_addresses.cpp
   run.cpp
+  saved/answer_memo.cpp
+  saved/json_module.cpp
   saved/log_filler.cpp
   saved/log_placer.cpp
   saved/log_syntax.cpp
   saved/module_shelf.cpp
+  saved/report_batch.cpp
+  saved/report_sieve.cpp
   saved/resolve_saved.cpp
+  saved/saved_input.cpp
   session.cpp
   stack.cpp
   thread_pool.cpp
@@ -54,6 +60,7 @@ if(NOT SPOOR_SANITIZERS)
   target_link_options(spoor_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 target_link_libraries(spoor_command PRIVATE spoor_leaks_core)
+add_subdirectory(group)
 include(stand_ins.cmake)
 
 # See saved/report_reader.h.

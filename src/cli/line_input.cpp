@@ -1,11 +1,11 @@
 #include "cli/line_input.h"
 
-#include "cli/command.h"
 #include "os/file.h"
 
 namespace spoor::cli {
 namespace {
 
+constexpr size_t kPipeSize = 64 * kKiB;
 constexpr size_t kMaxBatch = 8 * kMiB;
 constexpr size_t kMaxLine = 64 * kMiB;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -13,21 +13,36 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 }  // namespace
 
 void LineInput::read_more() {
-  char buffer[64 * kKiB];
+  char buffer[kPipeSize];
   const size_t count = or_fail(os::read_some(descriptor_, buffer), name_);
   text_.append(buffer, count);
   is_at_end_ = count == 0;
 }
 
+bool LineInput::has_more_at_hand() const {
+  if (is_at_end_ || text_.size() >= kMaxBatch) return false;
+  return (expects_bulk_ && text_.size() >= kPipeSize && !text_.ends_with('\n')) ||
+         os::is_ready_to_read(descriptor_);
+}
+
+void LineInput::drop_rest_of_line() {
+  while (!is_at_end_ && text_.find('\n') == std::string::npos) {
+    text_.clear();
+    read_more();
+  }
+  text_.erase(0, text_.find('\n') + 1);
+}
+
 std::span<const std::string_view> LineInput::next_batch() {
-  text_.erase(0, consumed_);
+  text_.erase(0, std::exchange(consumed_, 0));
+  if (std::exchange(is_in_long_line_, false)) drop_rest_of_line();
   for (size_t searched = 0; !is_at_end_ && text_.find('\n', searched) == std::string::npos;) {
-    if (text_.size() > kMaxLine)
-      throw Failure(name_ + ": a line is longer than the limit of 64 MiB");
+    is_in_long_line_ = text_.size() > kMaxLine;
+    if (is_in_long_line_) throw TooLong(name_);
     searched = text_.size();
     read_more();
   }
-  while (!is_at_end_ && text_.size() < kMaxBatch && os::is_ready_to_read(descriptor_)) read_more();
+  while (has_more_at_hand()) read_more();
   if (std::exchange(is_at_start_, false) &&
       (text_.starts_with("\xff\xfe") || text_.starts_with("\xfe\xff"))) {
     throw Failure(name_ + ": is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");

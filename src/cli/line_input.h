@@ -9,12 +9,24 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/command.h"
+
 namespace spoor::cli {
 
 class LineInput {
  public:
+  // A caller that goes on after this gets the lines that follow.
+  struct TooLong : Failure {
+    static constexpr char kReason[] = "a line is longer than the limit of 64 MiB";
+    explicit TooLong(const std::string& name) : Failure(name + ": " + kReason) {}
+  };
+
   // `name` is for error messages.
   LineInput(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+
+  // For long lines, of which a pipe holds few. A writer that has filled the pipe and is in the
+  // middle of a line is then waited for, since it is only waiting for us.
+  void expect_bulk() { expects_bulk_ = true; }
 
   // Waits for at least one line. Empty at the end. The lines have neither their ends, LF or CRLF,
   // nor a byte-order mark, and last until the next call.
@@ -28,11 +40,15 @@ class LineInput {
 
  private:
   void read_more();
+  bool has_more_at_hand() const;
+  void drop_rest_of_line();
 
   const int descriptor_;
   const std::string name_;
   std::string text_;
   size_t consumed_ = 0;
+  bool expects_bulk_ = false;
+  bool is_in_long_line_ = false;
   bool is_at_start_ = true;
   bool is_at_end_ = false;
   std::vector<std::string_view> lines_;

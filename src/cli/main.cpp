@@ -24,6 +24,7 @@ constexpr Entry kCommands[] = {
     {"stack", "Print the stacks of all threads in a process or a core file", make_stack_command},
     {"resolve", "Fill in functions and lines for addresses, reports and logs",
      make_resolve_command},
+    {"group", "Group many reports by their stacks, the largest group first", make_group_command},
     {"leaks", "Run a program, and report the memory that it leaks", make_leaks_command},
     {"doctor", "Say why a program will not start, or why its traces are poor", make_doctor_command},
     {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},

@@ -1,13 +1,20 @@
+// Work on all threads, and output that keeps its order all the same.
 #pragma once
 
 #include "cli/session.h"
 
 namespace spoor::cli {
 
+// As Executor::run, for jobs that throw when memory runs out.
+void run_jobs(Session& session, size_t count, FunctionRef<void(size_t index, Arena& scratch)> job);
+
 // Prints items 0 to count - 1, in that order, and flushes. Many items are formatted on all threads
 // at once, so `print` must allow that.
 void print_in_order(Session& session, size_t count,
                     FunctionRef<void(size_t item, TextWriter& out)> print);
+// The same for items that are longer than a few lines, of which a thread takes a page at a time.
+void print_in_order(Session& session, size_t count, size_t items_per_page,
+                    FunctionRef<void(size_t item, TextWriter& out, Arena& scratch)> print);
 
 // Answers lie in memory by address, and are printed in the order of the input. Call this for each
 // item, and those that come next are fetched meanwhile.

@@ -1,5 +1,7 @@
 #include "cli/progress_line.h"
 
+#include "report/style.h"
+
 namespace spoor::cli {
 namespace {
 
@@ -10,12 +12,28 @@ constexpr size_t kIdBytesShown = 6;
 
 }  // namespace
 
-void ProgressLine::advance(Bytes build_id, uint64_t received, uint64_t total) {
+bool ProgressLine::is_due() {
   const auto now = std::chrono::steady_clock::now();
-  if (drawn_at_ && now - *drawn_at_ < kRedrawInterval) return;
-  if (!os::is_terminal(os::kStandardError)) return;
+  if (drawn_at_ && now - *drawn_at_ < kRedrawInterval) return false;
+  if (!os::is_terminal(os::kStandardError)) return false;
   drawn_at_ = now;
+  return true;
+}
 
+void ProgressLine::count_reports(uint64_t reports, uint64_t bytes_read, uint64_t total) {
+  if (!is_due()) return;
+  char buffer[128];
+  FileWriter out(os::kStandardError, buffer);
+  out << kEraseLine << "spoor: " << Counted{reports, "report"} << ", ";
+  if (total >= bytes_read && total != 0) {
+    out << bytes_read * 100 / total << "% of " << ByteCount{total};
+  } else {
+    out << ByteCount{bytes_read};
+  }
+}
+
+void ProgressLine::advance(Bytes build_id, uint64_t received, uint64_t total) {
+  if (!is_due()) return;
   char buffer[128];
   FileWriter out(os::kStandardError, buffer);
   out << kEraseLine << "spoor: downloading build "

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/resolve_addresses.h"
 #include "cli/saved/resolve_saved.h"
+#include "cli/saved/saved_input.h"
 
 namespace spoor::cli {
 namespace {
@@ -26,10 +27,13 @@ class Resolve final : public Command {
     if (binary_.empty() && !section_.empty()) throw Failure("--section needs -e", kUsageError);
     if (!binary_.empty() && !bases_.empty())
       throw Failure("--base is for logs, not for -e", kUsageError);
+    if (binary_.empty()) {
+      refuse_to_overwrite(common_.output, inputs_);
+      common_.most_threads = SIZE_MAX;
+    }
     Session session(common_);
-    const int status = binary_.empty()
-                           ? resolve_saved(session, {inputs_, bases_, common_.json})
-                           : resolve_addresses(session, {binary_, section_, inputs_, common_.json});
+    if (binary_.empty()) return resolve_saved(session, {inputs_, bases_, common_.json});
+    const int status = resolve_addresses(session, {binary_, section_, inputs_, common_.json});
     session.finish();
     return status;
   }

@@ -38,6 +38,10 @@ bool Session::out_is_terminal() const {
   return options_.output.empty() && os::is_terminal(os::kStandardOutput);
 }
 
+TextStyle Session::out_style() const {
+  return options_.output.empty() ? TextStyle::for_descriptor(os::kStandardOutput) : TextStyle();
+}
+
 Result<Symbolizer*> Session::symbolizer_for(const std::string& path) {
   if (const auto known = symbolizers_.find(path); known != symbolizers_.end()) return known->second;
   const Result<Binary*> binary = Binary::open(finder_, path);
@@ -49,6 +53,7 @@ Result<Symbolizer*> Session::symbolizer_for(const std::string& path) {
 
 void Session::flush() {
   for (const std::string_view message : warnings_.messages().subspan(warnings_shown_)) {
+    progress_.finish();
     complain("warning: " + std::string(message));
     ++warnings_shown_;
   }

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/progress_line.h"
 #include "cli/thread_pool.h"
+#include "report/style.h"
 #include "symbols/symbolizer.h"
 
 namespace spoor::cli {
@@ -25,6 +26,8 @@ struct CommonOptions {
   std::string sysroot;
   std::string dwarf_package;
   bool may_download = true;
+  // A zlib stream is inflated by one thread, so as a rule more would only wait for it.
+  size_t most_threads = 8;
 };
 
 class Session {
@@ -34,6 +37,7 @@ class Session {
   Arena& arena() { return arena_; }
   Warnings& warnings() { return warnings_; }
   Finder& finder() { return finder_; }
+  ProgressLine& progress() { return progress_; }
   const Executor& executor() const { return pool_; }
   const SymbolizerOptions& symbolizer_options() const { return symbolizer_options_; }
 
@@ -43,6 +47,7 @@ class Session {
   // Standard output, or the file that --output names.
   FileWriter& out() { return out_; }
   bool out_is_terminal() const;
+  TextStyle out_style() const;
 
   // The symbolizer of exactly this file. Each file is opened once.
   Result<Symbolizer*> symbolizer_for(const std::string& path);
@@ -66,7 +71,7 @@ class Session {
   ProgressLine progress_;
   Debuginfod debuginfod_{&progress_};
   Finder finder_;
-  ThreadPool pool_;
+  ThreadPool pool_{options_.most_threads};
   SymbolizerOptions symbolizer_options_;
   os::File output_file_;
   FileWriter out_;

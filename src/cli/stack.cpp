@@ -52,8 +52,7 @@ class Stack final : public Command {
     if (common_.json) {
       print_json(session.out(), report);
     } else {
-      const TextStyle style =
-          common_.output.empty() ? TextStyle::for_descriptor(os::kStandardOutput) : TextStyle();
+      const TextStyle style = session.out_style();
       print_text(session.out(), session.arena(), style, report);
     }
     session.dismiss_warnings();

@@ -7,12 +7,6 @@
 #include "os/processors.h"
 
 namespace spoor::cli {
-namespace {
-
-// A zlib stream is inflated by one thread, so more than this would only wait for it.
-constexpr size_t kMaxWidth = 8;
-
-}  // namespace
 
 struct ThreadPool::Batch {
   bool has_work() const { return next < count; }
@@ -35,7 +29,8 @@ struct ThreadPool::Batch {
   Status status;
 };
 
-ThreadPool::ThreadPool() : width_(std::min(os::usable_processors(), kMaxWidth)) {}
+ThreadPool::ThreadPool(size_t most_threads)
+    : width_(std::min(os::usable_processors(), most_threads)) {}
 
 void ThreadPool::stop() {
   {

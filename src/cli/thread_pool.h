@@ -13,7 +13,7 @@ namespace spoor::cli {
 
 class ThreadPool final : public Executor {
  public:
-  ThreadPool();
+  explicit ThreadPool(size_t most_threads);
   ~ThreadPool() { stop(); }
 
   // Ends the threads, as before a fork. The next run() starts new ones.

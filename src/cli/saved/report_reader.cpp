@@ -1,116 +1,12 @@
 #include "cli/saved/report_reader.h"
 
-#include <simdjson.h>
-
-#include <stdexcept>
-#include <string>
-
-#include "cli/saved/hex.h"
-#include "support/json_writer.h"
+#include "cli/saved/json_members.h"
 
 namespace spoor::cli {
 namespace {
 
-using Element = simdjson::dom::element;
-
-template <class T>
-T need(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  return result.take();
-}
-
-// One JSON object. Each member is taken at most once, and what is left at the end is foreign.
-class Members {
- public:
-  Members(Arena& arena, Element element) : arena_(arena) {
-    simdjson::dom::object object;
-    if (element.get(object) != simdjson::SUCCESS) throw std::runtime_error("an object is expected");
-    for (const auto [key, value] : object) left_.emplace_back(key, value);
-  }
-
-  Arena& arena() const { return arena_; }
-
-  // A null member counts as missing.
-  template <class T>
-  std::optional<T> take(std::string_view key, const char* expected) {
-    const auto found = std::find_if(left_.begin(), left_.end(),
-                                    [key](const auto& member) { return member.first == key; });
-    if (found == left_.end()) return std::nullopt;
-    const Element element = found->second;
-    left_.erase(found);
-    T value{};
-    if (element.is_null()) return std::nullopt;
-    if (element.get(value) != simdjson::SUCCESS) reject(key, expected);
-    return value;
-  }
-
-  std::string_view text(std::string_view key) {
-    const auto value = take<std::string_view>(key, "a string");
-    return value ? need(arena_.copy(*value)) : std::string_view();
-  }
-
-  std::optional<bool> flag(std::string_view key) { return take<bool>(key, "true or false"); }
-
-  template <class T = uint64_t>
-  std::optional<T> number(std::string_view key) {
-    const std::optional<uint64_t> value = take<uint64_t>(key, "a whole number");
-    if (value && !std::in_range<T>(*value)) reject(key, "a smaller number");
-    return value ? std::optional(static_cast<T>(*value)) : std::nullopt;
-  }
-
-  std::optional<uint64_t> address(std::string_view key) {
-    const auto digits = take<std::string_view>(key, "a hexadecimal string");
-    const std::optional<uint64_t> value = digits ? parse_hex(*digits) : std::nullopt;
-    if (digits && !value) reject(key, "a hexadecimal string");
-    return value;
-  }
-
-  template <class T>
-  std::optional<T> object(std::string_view key, T (*read)(Members&)) {
-    const std::optional<Element> element = take<Element>(key, "an object");
-    return element ? std::optional(whole(*element, read)) : std::nullopt;
-  }
-
-  template <class T>
-  std::span<T> objects(std::string_view key, T (*read)(Members&)) {
-    return array<T>(key, [&](Element element) { return whole(element, read); });
-  }
-
-  template <class T>
-  std::span<T> array(std::string_view key, const auto& read) {
-    const auto elements = take<simdjson::dom::array>(key, "an array");
-    if (!elements) return {};
-    std::vector<T> items;
-    for (const Element element : *elements) items.push_back(read(element));
-    return need(arena_.copy(std::span(items)));
-  }
-
-  ForeignFields rest() const {
-    StringWriter out(arena_);
-    JsonWriter json(out);
-    for (const auto& [key, value] : left_) json.key(key).literal(simdjson::minify(value));
-    return need(out.text());
-  }
-
-  [[noreturn]] static void reject(std::string_view key, const char* expected) {
-    throw std::runtime_error("`" + std::string(key) + "` should be " + expected);
-  }
-
- private:
-  template <class T>
-  T whole(Element element, T (*read)(Members&)) const {
-    Members members(arena_, element);
-    T value = read(members);
-    value.foreign = members.rest();
-    return value;
-  }
-
-  Arena& arena_;
-  std::vector<std::pair<std::string_view, Element>> left_;
-};
-
 ReportVariable read_variable(Members& json) {
-  const auto value = json.take<std::string_view>("value", "a string");
+  const auto value = json.borrowed_text("value");
   return {.name = json.text("name"),
           .type = json.text("type"),
           .value = value ? std::optional(need(json.arena().copy(*value))) : std::nullopt};
@@ -148,24 +44,22 @@ ReportStack read_stack(Members& json) {
 }
 
 std::span<const ReportRegister> read_registers(Members& json) {
-  const auto members = json.take<simdjson::dom::object>("registers", "an object");
-  if (!members) return {};
   std::vector<ReportRegister> registers;
-  for (const auto [name, value] : *members) {
-    const auto number = value.is_string() ? parse_hex(std::string_view(value)) : std::nullopt;
-    if (!number) Members::reject(name, "a hexadecimal string");
-    registers.push_back({need(json.arena().copy(name)), *number});
+  while (const std::optional<std::string_view> name = json.any_key()) {
+    const std::optional<uint64_t> value = json.address(*name);
+    if (value) registers.push_back({need(json.arena().copy(*name)), *value});
   }
   return need(json.arena().copy(std::span(registers)));
 }
 
 ReportThread read_thread(Members& json) {
-  return {.id = json.number("id").value_or(0),
-          .name = json.text("name"),
-          .has_crashed = json.flag("crashed").value_or(false),
-          .is_stopped = json.flag("stopped").value_or(true),
-          .stack = read_stack(json),
-          .registers = read_registers(json)};
+  return {
+      .id = json.number("id").value_or(0),
+      .name = json.text("name"),
+      .has_crashed = json.flag("crashed").value_or(false),
+      .is_stopped = json.flag("stopped").value_or(true),
+      .stack = read_stack(json),
+      .registers = json.object("registers", read_registers).value_or(std::span<ReportRegister>())};
 }
 
 ReportLeak read_leak(Members& json) {
@@ -175,11 +69,15 @@ ReportLeak read_leak(Members& json) {
           .stack = read_stack(json)};
 }
 
-ReportModule read_module(Members& json) {
-  const std::optional<std::vector<uint8_t>> id = parse_hex_bytes(json.text("build_id"));
+Bytes read_build_id(Members& json) {
+  const auto id = parse_hex_bytes(json.borrowed_text("build_id").value_or(""));
   if (!id) Members::reject("build_id", "pairs of hexadecimal digits");
+  return need(json.arena().copy(std::span(*id)));
+}
+
+ReportModule read_module(Members& json) {
   return {.path = json.text("path"),
-          .build_id = need(json.arena().copy(std::span(*id))),
+          .build_id = read_build_id(json),
           .base = {json.address("base").value_or(0)},
           .hint = json.text("hint")};
 }
@@ -219,13 +117,13 @@ void check_modules(const Report& report, const ReportStack& stack) {
   }
 }
 
-Report read_report(Members& json) {
+std::string_view read_kind(Members& json) {
   if (json.number("format") != Report::kFormat) Members::reject("format", "1 for this version");
-  const auto read_warning = [&](Element warning) {
-    if (!warning.is_string()) Members::reject("warnings", "strings");
-    return need(json.arena().copy(std::string_view(warning)));
-  };
-  const Report report{.kind = json.text("kind"),
+  return json.text("kind");
+}
+
+Report read_report(Members& json, std::string_view kind) {
+  const Report report{.kind = kind,
                       .process = json.object("process", read_process),
                       .time = json.number("time"),
                       .signal = json.object("signal", read_signal),
@@ -236,27 +134,61 @@ Report read_report(Members& json) {
                       .threads = json.objects("threads", read_thread),
                       .leaks = json.objects("leaks", read_leak),
                       .modules = json.objects("modules", read_module),
-                      .warnings = json.array<std::string_view>("warnings", read_warning),
+                      .warnings = json.texts("warnings"),
                       .foreign = json.rest()};
   for (const ReportThread& thread : report.threads) check_modules(report, thread.stack);
   for (const ReportLeak& leak : report.leaks) check_modules(report, leak.stack);
   return report;
 }
 
+SavedBuild read_build(Members& json) {
+  return {.name = json.text("name"),
+          .build_id = read_build_id(json),
+          .count = json.number("count").value_or(0)};
+}
+
+SavedStack read_folded_stack(Members& json) {
+  return {.folded = json.text("stack"),
+          .count = json.number("count").value_or(0),
+          .bytes = json.number("bytes").value_or(0)};
+}
+
+Report read_example(Members& json) {
+  const Report report = read_report(json, read_kind(json));
+  if (report.threads.size() + report.leaks.size() != 1)
+    Members::reject("example", "a report with one stack");
+  return report;
+}
+
+Saved read_group(Members& json) {
+  const SavedGroup group{.signature = json.text("signature"),
+                         .count = json.number("count").value_or(0),
+                         .reports = json.number("reports").value_or(0),
+                         .bytes = json.number("bytes").value_or(0),
+                         .blocks = json.number("blocks").value_or(0),
+                         .first_time = json.number("first_time"),
+                         .last_time = json.number("last_time"),
+                         .builds = json.objects("builds", read_build),
+                         .stacks = json.objects("stacks", read_folded_stack)};
+  const std::optional<Report> example = json.object("example", read_example);
+  if (group.signature.empty()) Members::reject("signature", "given");
+  if (group.count == 0) Members::reject("count", "at least 1");
+  if (!example) Members::reject("example", "given");
+  return {*example, group};
+}
+
 }  // namespace
 }  // namespace spoor::cli
 
 std::string_view spoor_read_report(spoor::Arena& arena, std::string_view json,
-                                   spoor::Report& report) {
+                                   spoor::cli::Saved& saved) {
+  using namespace spoor::cli;
   // The command may have a C++ runtime of its own, so no exception leaves this module.
   try {
-    thread_local simdjson::dom::parser parser;
-    spoor::cli::Members members(arena, parser.parse(json.data(), json.size()).value());
-    report = spoor::cli::read_report(members);
+    Members members(arena, json);
+    const std::string_view kind = read_kind(members);
+    saved = kind == SavedGroup::kKind ? read_group(members) : Saved{read_report(members, kind)};
     return {};
-  } catch (const simdjson::simdjson_error& error) {
-    return error.error() == simdjson::UTF8_ERROR ? "it is not UTF-8"
-                                                 : "it is cut short, or not JSON";
   } catch (const std::exception& error) {
     return arena.copy(error.what()).value_or(spoor::Error::kOutOfMemory);
   }

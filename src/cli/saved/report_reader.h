@@ -1,4 +1,4 @@
-// Reads a JSON report back into the model.
+// Reads a JSON report or group back into the model.
 //
 // The parser is in a module of its own, lib/spoor/json.so, which is loaded with the first report.
 // simdjson comes as a shared library that needs the shared libstdc++, and loading those would
@@ -7,13 +7,13 @@
 
 #include <string_view>
 
-#include "report/report.h"
+#include "cli/saved/saved.h"
 #include "support/arena.h"
 
 namespace spoor::cli {
 
 // Returns what is wrong with the text, or nothing. Every string is copied into `arena`.
-using ReportReader = std::string_view(Arena& arena, std::string_view json, Report& report);
+using ReportReader = std::string_view(Arena& arena, std::string_view json, Saved& saved);
 
 }  // namespace spoor::cli
 

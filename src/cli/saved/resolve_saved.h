@@ -15,6 +15,7 @@ struct SavedRequest {
 };
 
 // A file or a report that cannot be read is complained of and passed over, and makes the status 1.
+// It finishes the session.
 int resolve_saved(Session& session, const SavedRequest& request);
 
 }  // namespace spoor::cli

@@ -1,0 +1,93 @@
+// spoor group
+#include "cli/commands.h"
+#include "cli/group/grouper.h"
+#include "cli/group/printers.h"
+#include "cli/ordered_output.h"
+#include "cli/saved/saved_input.h"
+
+namespace spoor::cli {
+namespace {
+
+class GroupCommand final : public Command {
+  void declare(Arguments& arguments) override {
+    arguments.list("REPORT", inputs_, 0,
+                   "Files of JSON reports or of groups; without any, standard input is read");
+    arguments.flag("--folded", is_folded_, "Print folded stacks, for flame-graph tools");
+    arguments.option("--html", "FILE", page_, "Write a page with the groups and a flame graph");
+    arguments.option("--depth", "N", depth_, "Tell stacks apart by N functions (default: 5)");
+    common_.declare_output(arguments);
+    common_.declare_search(arguments);
+    arguments.examples(
+        "  spoor group --debug-dir symbols/ crashes.json\n"
+        "  spoor group --html crashes.html crashes.json\n"
+        "  spoor group --json monday.json >groups.json && spoor group groups.json tuesday.json\n"
+        "  spoor group --folded leaks.json | flamegraph.pl >leaks.svg");
+  }
+
+  int run() override {
+    constexpr uint64_t kMostDepth = 256;
+    if (is_folded_ && common_.json) throw Failure("choose --json or --folded", kUsageError);
+    if (depth_ == 0 || depth_ > kMostDepth)
+      throw Failure("--depth takes a number from 1 to 256", kUsageError);
+    refuse_to_overwrite(common_.output, inputs_);
+    refuse_to_overwrite(page_, inputs_);
+    common_.most_threads = SIZE_MAX;
+    Session session(common_);
+    // A slip in its path is better known before a long run than after it.
+    const os::File page =
+        page_.empty() ? os::File() : or_fail(os::File::open_to_replace(page_), page_);
+
+    ModuleShelf shelf(session);
+    Grouper grouper(static_cast<size_t>(depth_));
+    const auto take = [&](const ReportBatch::Round& round) { add(session, round, grouper); };
+    const int status = SavedInput(session, shelf, {.takes_groups = true}, take).read(inputs_);
+    const std::vector<Group> groups = grouper.take_sorted();
+    print(session, groups);
+    if (!page_.empty()) write_page(page, groups);
+    shelf.offer_for_indexing();
+    session.finish();
+    return status;
+  }
+
+  static void add(Session& session, const ReportBatch::Round& round, Grouper& grouper) {
+    constexpr size_t kStep = ReportBatch::Round::kItemsPerJob;
+    const size_t count = round.items.size();
+    run_jobs(session, (count + kStep - 1) / kStep, [&](size_t job, Arena& scratch) {
+      for (size_t index = job * kStep; index < std::min(count, (job + 1) * kStep); ++index) {
+        const Saved& saved = round.items[index]->saved;
+        saved.group ? grouper.add(*saved.group, saved.report, scratch)
+                    : grouper.add(round.named(index, scratch), scratch);
+        scratch.reset();
+      }
+    });
+  }
+
+  void print(Session& session, Groups groups) const {
+    if (common_.json) {
+      print_groups_as_json(session.out(), groups);
+    } else if (is_folded_) {
+      print_groups_folded(session.out(), groups);
+    } else if (page_.empty() || !common_.output.empty()) {
+      print_groups_as_text(session.out(), session.out_style(), groups);
+    }
+  }
+
+  void write_page(const os::File& file, Groups groups) const {
+    char buffer[32 * kKiB];
+    FileWriter out(file.descriptor(), buffer);
+    print_groups_as_page(out, groups);
+    or_fail(out.flush(), page_);
+  }
+
+  std::vector<std::string> inputs_;
+  bool is_folded_ = false;
+  std::string page_;
+  uint64_t depth_ = 5;
+  CommonOptions common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_group_command() { return std::make_unique<GroupCommand>(); }
+
+}  // namespace spoor::cli

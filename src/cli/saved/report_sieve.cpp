@@ -1,0 +1,101 @@
+#include "cli/saved/report_sieve.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bytes.h"
+#include "cli/saved/log_syntax.h"
+
+namespace spoor::cli {
+namespace {
+
+constexpr size_t kNoReport = std::string_view::npos;
+constexpr size_t kMaxSpreadReport = 64 * kMiB;
+constexpr std::string_view kReportStart = R"({"format":1,")";
+
+// Other programs log JSON too. A report that is cut short still counts, so that it is complained
+// of.
+bool looks_like_report(std::string_view json) {
+  const auto has = [&](std::string_view part) { return json.find(part) != kNoReport; };
+  if (json.starts_with(kReportStart) || json.starts_with(R"({"format": 1, ")")) return true;
+  return has("\"format\"") && has("\"kind\"") &&
+         (has("\"threads\"") || has("\"leaks\"") || has("\"signal\""));
+}
+
+size_t start_of_report(std::string_view line) {
+  size_t start = line.find(R"({"format")");
+  // Some tools sort the keys, and then that may be the example within a group.
+  if (start == kNoReport || (start != 0 && line.starts_with(R"({"b)"))) start = line.find("{\"");
+  return start != kNoReport && looks_like_report(line.substr(start)) ? start : kNoReport;
+}
+
+bool is_named_as_json(std::string_view path) {
+  return path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson");
+}
+
+}  // namespace
+
+ReportSieve::ReportSieve(Sink& sink, std::string_view path)
+    : sink_(sink), contents_(is_named_as_json(path) ? Contents::kReports : Contents::kUnknown) {}
+
+void ReportSieve::add(std::string_view line, std::string_view ending) {
+  ++line_number_;
+  if (extend_spread_object(line, ending)) return;
+  const std::string_view content = without_tail(line);
+  if (content.empty()) {
+    if (contents_ != Contents::kReports) sink_.take_log_line(line, ending);
+    return;
+  }
+  if (content == "{") {
+    spread_.append(line).append(ending);
+    spread_start_ = line_number_;
+    return;
+  }
+  const size_t start = start_of_report(line);
+  if (holds_reports_only(start == 0) || start != kNoReport) {
+    const std::string_view prefix = line.substr(0, start == kNoReport ? 0 : start);
+    return sink_.take_report(prefix, line.substr(prefix.size()), line_number_);
+  }
+  sink_.take_log_line(line, ending);
+}
+
+// jq and its like spread an object over lines, and indent all but the first and the last.
+bool ReportSieve::extend_spread_object(std::string_view line, std::string_view ending) {
+  if (spread_.empty()) return false;
+  const bool is_inside = line.empty() || line[0] == ' ' || line[0] == '\t' || line[0] == '"';
+  const bool belongs = is_inside || line.starts_with('}');
+  if (belongs) spread_.append(line).append(ending);
+  if (!is_inside || spread_.size() > kMaxSpreadReport) end_spread_object();
+  return belongs;
+}
+
+void ReportSieve::end_spread_object() {
+  if (spread_.empty()) return;
+  const std::string text = std::exchange(spread_, {});
+  const bool is_report = looks_like_report(text);
+  if (holds_reports_only(is_report) || is_report) return sink_.take_report({}, text, spread_start_);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    rest.remove_prefix(line.size());
+    const std::string_view ending = line.ends_with("\r\n") ? "\r\n"
+                                    : line.ends_with('\n') ? "\n"
+                                                           : "";
+    sink_.take_log_line(line.substr(0, line.size() - ending.size()), ending);
+  }
+}
+
+bool ReportSieve::holds_reports_only(bool is_bare_report) {
+  if (contents_ == Contents::kUnknown)
+    contents_ = is_bare_report ? Contents::kReports : Contents::kLog;
+  return contents_ == Contents::kReports;
+}
+
+std::string_view first_of_joined_reports(std::string_view json) {
+  size_t end = json.find(kReportStart, 1);
+  while (end != kNoReport && json.substr(0, end).ends_with(R"("example":)")) {
+    end = json.find(kReportStart, end + 1);
+  }
+  return json.substr(0, end);
+}
+
+}  // namespace spoor::cli

@@ -1,0 +1,125 @@
+#include "cli/saved/saved_input.h"
+
+namespace spoor::cli {
+namespace {
+
+// Zero unless all are regular files.
+uint64_t total_size_of(const std::vector<std::string>& paths) {
+  uint64_t total = 0;
+  for (const std::string& path : paths) {
+    const Result<os::FileInfo> info = os::info_of(path);
+    if (path == "-" || !info || info->type != os::FileType::kRegular) return 0;
+    total += info->size;
+  }
+  return total;
+}
+
+}  // namespace
+
+int SavedInput::read(std::vector<std::string> paths) {
+  if (paths.empty()) paths.emplace_back("-");
+  bytes_in_all_ = total_size_of(paths);
+  for (const std::string& path : paths) read_file(path, &path == &paths.back());
+  flush();
+  session_.progress().finish();
+  return has_failed_ || batch_.rejected() != 0 ? kFailure : kSuccess;
+}
+
+void SavedInput::read_file(const std::string& path, bool is_last) {
+  static const std::string standard_input = "standard input";
+  const bool is_named = path != "-";
+  name_ = is_named ? &path : &standard_input;
+  const Result<os::FileInfo> info = is_named ? os::info_of(path) : os::FileInfo();
+  if (info && info->type == os::FileType::kDirectory) return reject(path + ": is a directory");
+  const bool may_wait = !info || info->type != os::FileType::kRegular;
+  if (may_wait) flush();
+
+  const Result<os::File> file = is_named ? os::File::open_stream(path) : os::File();
+  if (!file) {
+    const bool is_address = os::is_not_found(file.error()) && path.starts_with("0x");
+    return reject(is_address ? path + ": to resolve addresses, name their binary with -e FILE"
+                             : Failure(path, file.error()).what());
+  }
+  LineInput input(is_named ? file->descriptor() : os::kStandardInput, *name_);
+  input.expect_bulk();
+  ReportSieve sieve(*this, path);
+  file_has_report_ = file_has_log_ = false;
+  read_lines(input, sieve, is_last, may_wait);
+  sieve.finish();
+  if (std::exchange(log_is_waiting_, false)) options_.log->finish();
+  if (file_has_log_ && !file_has_report_ && options_.log == nullptr)
+    reject(*name_ + ": holds no JSON report; `--json` or SPOOR_FORMAT=json makes one");
+}
+
+void SavedInput::read_lines(LineInput& input, ReportSieve& sieve, bool is_last, bool may_wait) {
+  for (bool is_first = true;; is_first = false) {
+    std::span<const std::string_view> lines;
+    try {
+      lines = input.next_batch();
+    } catch (const LineInput::TooLong& failure) {
+      reject(*name_ + ", line " + std::to_string(sieve.skip()) + ": " + failure.kReason);
+      continue;
+    } catch (const Failure& failure) {
+      return reject(failure.what());
+    }
+    if (lines.empty()) return;
+    if (is_first && lines.front().starts_with("\177ELF")) {
+      return reject(*name_ + ": is a binary, not a report or a log; `spoor resolve -e FILE` takes" +
+                    " addresses in one, and `spoor stack` reads a core");
+    }
+    for (const std::string_view line : lines) {
+      const std::string_view ending = LineInput::ending_of(line);
+      bytes_read_ += line.size() + ending.size();
+      sieve.add(line, ending.empty() && !is_last ? "\n" : ending);
+    }
+    if (may_wait || log_is_waiting_) flush();
+  }
+}
+
+void SavedInput::take_report(std::string_view prefix, std::string_view json, uint64_t line) {
+  file_has_report_ = true;
+  if (std::exchange(log_is_waiting_, false)) options_.log->finish();
+  batch_.add({name_, line, prefix}, json);
+  if (batch_.is_full()) drain();
+}
+
+void SavedInput::take_log_line(std::string_view text, std::string_view ending) {
+  if (!without_tail(text).empty()) file_has_log_ = true;
+  if (options_.log == nullptr) return;
+  if (!std::exchange(log_is_waiting_, true)) drain();
+  options_.log->add(text, ending);
+}
+
+void SavedInput::drain() {
+  batch_.drain(take_);
+  if (options_.shows_progress && batch_.taken() != 0)
+    session_.progress().count_reports(batch_.taken(), bytes_read_, bytes_in_all_);
+}
+
+void SavedInput::flush() {
+  drain();
+  if (log_is_waiting_) {
+    options_.log->flush();
+    shelf_.end_round();
+  }
+  session_.flush();
+}
+
+void SavedInput::reject(const std::string& message) {
+  flush();
+  session_.progress().finish();
+  complain(message);
+  has_failed_ = true;
+}
+
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+  const Result<os::FileInfo> target = os::info_of(output);
+  if (!target || target->type != os::FileType::kRegular) return;
+  for (const std::string& input : inputs) {
+    const Result<os::FileInfo> source = os::info_of(input);
+    if (source && source->is_same_file(*target))
+      throw Failure(output + ": is an input too, and would be lost; write elsewhere", kUsageError);
+  }
+}
+
+}  // namespace spoor::cli
