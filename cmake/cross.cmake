@@ -3,15 +3,23 @@
 #   cmake --toolchain cmake/cross.cmake -DSPOOR_TRIPLET=aarch64-linux-gnu -DSPOOR_SYSROOT=DIR ...
 #
 # DIR holds the target's development packages, unpacked. `./dev install --target` makes one.
+# For x86_64-w64-mingw32 it is /usr/x86_64-w64-mingw32, where Debian puts its zlib.
 
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SPOOR_TRIPLET SPOOR_SYSROOT)
 
-set(CMAKE_SYSTEM_NAME Linux)
 string(REGEX MATCH "^[^-]+" CMAKE_SYSTEM_PROCESSOR "${SPOOR_TRIPLET}")
-set(CMAKE_C_COMPILER ${SPOOR_TRIPLET}-gcc)
-set(CMAKE_CXX_COMPILER ${SPOOR_TRIPLET}-g++)
-set(CMAKE_LIBRARY_ARCHITECTURE ${SPOOR_TRIPLET})
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L /usr/${SPOOR_TRIPLET})
+if(SPOOR_TRIPLET MATCHES "mingw32$")
+  # The command needs std::thread, which the other flavour lacks. The library links with either.
+  set(CMAKE_SYSTEM_NAME Windows)
+  set(CMAKE_C_COMPILER ${SPOOR_TRIPLET}-gcc-posix)
+  set(CMAKE_CXX_COMPILER ${SPOOR_TRIPLET}-g++-posix)
+else()
+  set(CMAKE_SYSTEM_NAME Linux)
+  set(CMAKE_C_COMPILER ${SPOOR_TRIPLET}-gcc)
+  set(CMAKE_CXX_COMPILER ${SPOOR_TRIPLET}-g++)
+  set(CMAKE_LIBRARY_ARCHITECTURE ${SPOOR_TRIPLET})
+  set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L /usr/${SPOOR_TRIPLET})
+endif()
 
 # Packages that are the same for every processor, such as CLI11, may come from the host.
 set(CMAKE_FIND_ROOT_PATH ${SPOOR_SYSROOT})

@@ -1,6 +1,7 @@
 # How the libraries are made from the engine, and installed with what finds them.
 
 include(CheckCSourceCompiles)
+include(CMakeDependentOption)
 include(CMakePackageConfigHelpers)
 
 # For code that ends up in other people's programs. Without a PLT, no first call from a signal
@@ -36,7 +37,8 @@ function(spoor_embed_codec name symbol)
   endif()
 endfunction()
 
-option(SPOOR_EMBED_CODECS "Link the decompressors into the shared libraries where possible" ON)
+cmake_dependent_option(SPOOR_EMBED_CODECS
+  "Link the decompressors into the shared libraries where possible" ON "NOT WIN32" OFF)
 spoor_embed_codec(ZLIB inflate)
 spoor_embed_codec(ZSTD ZSTD_decompressStream)
 spoor_embed_codec(LZMA lzma_stream_decoder)
@@ -45,7 +47,7 @@ spoor_embed_codec(LZMA lzma_stream_decoder)
 # C++ runtime, and stays loaded, since signal handlers and threads may point into it.
 function(spoor_shared_library target)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "FILE;TARGET" "SOURCES;EXPORTS")
-  add_library(${target} SHARED ${_SOURCES} ${PROJECT_SOURCE_DIR}/src/os/linux/hooks/no_exceptions.cpp)
+  add_library(${target} SHARED ${_SOURCES} ${PROJECT_SOURCE_DIR}/src/os/no_exceptions.cpp)
   spoor_compile_as_engine(${target})
   target_link_libraries(${target} PRIVATE spoor_engine ${spoor_embedded_codecs})
 
@@ -53,10 +55,12 @@ function(spoor_shared_library target)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @_EXPORTS@; local: *; };\n" @ONLY)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${script},--as-needed,-z,now,-z,nodelete)
-  if(NOT SPOOR_SANITIZERS)
-    target_link_options(${target} PRIVATE LINKER:-z,defs)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--version-script=${script})
+  if(WIN32)
+    target_link_options(${target} INTERFACE ${spoor_program_options})
+  else()
+    target_link_options(${target} PRIVATE LINKER:--as-needed,-z,now,-z,nodelete
+                                          $<$<NOT:$<BOOL:${SPOOR_SANITIZERS}>>:LINKER:-z,defs>)
   endif()
   spoor_publish(${target} FILE ${_FILE} TARGET ${_TARGET})
 endfunction()
@@ -75,8 +79,15 @@ if(spoor_inflater STREQUAL isal AND ZLIB_FOUND)
 endif()
 # By name, so that the program's own link chooses between their static and shared forms.
 list(TRANSFORM spoor_archive_libraries REPLACE ".*/lib([^/.]+)\\.[^/]*$" "\\1")
-list(APPEND spoor_archive_libraries stdc++ m pthread ${CMAKE_DL_LIBS})
-set(spoor_archive_options -Wl,--wrap=pthread_create,--undefined=__wrap_pthread_create)
+if(WIN32)
+  # The demangler is in libsupc++, but is not among what the C++ library's DLL exports.
+  list(APPEND spoor_archive_libraries stdc++ supc++ ${spoor_system_libraries})
+  # MinGW's linker does not give a program an id by itself.
+  set(spoor_program_options -Wl,--build-id)
+else()
+  list(APPEND spoor_archive_libraries stdc++ m pthread ${spoor_system_libraries})
+  set(spoor_archive_options -Wl,--wrap=pthread_create,--undefined=__wrap_pthread_create)
+endif()
 set(spoor_throw_options -Wl,--wrap=__cxa_throw,--undefined=__wrap___cxa_throw)
 
 function(spoor_install_package_files)

@@ -8,10 +8,19 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
-                    -ffunction-sections -fdata-sections)
-add_compile_definitions(_FILE_OFFSET_BITS=64)
-add_link_options(-Wl,--gc-sections)
+add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+
+if(WIN32)
+  # PE has no visibility of symbols. What is built needs no DLL but the system's.
+  add_compile_options(-Wno-attributes)
+  add_link_options(-static -Wl,--build-id)
+  set(spoor_system_libraries ntdll)
+else()
+  add_compile_options(-ffunction-sections -fdata-sections)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+  add_link_options(-Wl,--gc-sections)
+  set(spoor_system_libraries ${CMAKE_DL_LIBS})
+endif()
 
 # On 32-bit Arm, code without exceptions gets no unwind tables unless it asks. GCC also remarks on a
 # change that it made to its calling convention in 2017.

@@ -1,8 +1,11 @@
 # shellcheck shell=bash
-# Builds for other processors, with Debian's cross compilers, and runs the results under qemu-user.
+# Builds for other processors and for Windows, with Debian's cross compilers, and runs the results
+# under qemu-user or Wine.
 #
 # The target's libraries are unpacked into build/sysroots. Installing them through multiarch would
 # upgrade the host's own packages to match.
+
+WINDOWS=x86_64-w64-mingw32
 
 SYSROOT_PACKAGES=(
   libgmock-dev libgtest-dev libiberty-dev liblzma-dev librapidcheck-dev libsimdjson-dev
@@ -30,12 +33,18 @@ unpack_sysroot() {
   echo "${SYSROOT_PACKAGES[*]}" >"$root/packages"
 }
 
-# cross_build TRIPLET PRESET
+# cross_build TRIPLET PRESET [TARGET...]
 cross_build() {
-  need "g++-$1" dpkg-dev
-  unpack_sysroot "$1" || return
+  local sysroot=$PWD/build/sysroots/$1
+  if [[ $1 == "$WINDOWS" ]]; then
+    need "${WINDOWS_PACKAGES[@]}"
+    sysroot=/usr/$1
+  else
+    need "g++-$1" dpkg-dev
+    unpack_sysroot "$1" || return
+  fi
   cmake --preset "$2" -B "build/$1" --log-level=WARNING --toolchain "$PWD/cmake/cross.cmake" \
-    -DSPOOR_UNITY=ON -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$PWD/build/sysroots/$1" >/dev/null || return
+    -DSPOOR_UNITY=ON -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$sysroot" >/dev/null || return
   cmake --build "build/$1" --parallel "$(nproc)" -- "${@:3}"
 }
 

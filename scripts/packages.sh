@@ -26,6 +26,9 @@ FULL_PACKAGES=(
   chromium chromium-driver fonts-dejavu-core python3-selenium
 )
 
+WINDOWS_PACKAGES=(g++-mingw-w64-x86-64 libz-mingw-w64-dev nlohmann-json3-dev)
+WINE_PACKAGES=(googletest wine wine64)
+
 LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 mypy shellcheck)
 
 BENCH_PACKAGES=(

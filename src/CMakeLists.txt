@@ -9,10 +9,14 @@ endforeach()
 
 spoor_unite_folders(spoor_engine)
 
-add_subdirectory(leaks)
+if(NOT WIN32)
+  add_subdirectory(leaks)
+endif()
 add_subdirectory(api)
 
 if(SPOOR_BUILD_COMMAND)
-  add_subdirectory(doctor)
+  if(NOT WIN32)
+    add_subdirectory(doctor)
+  endif()
   add_subdirectory(cli)
 endif()

@@ -14,7 +14,7 @@ constexpr unsigned kMaxRegisters = 32;
 constexpr uint8_t kNoRegister = 0xff;
 
 namespace x86_64 {
-enum : uint8_t { kRbx = 3, kRbp = 6, kRsp = 7, kRip = 16 };
+enum : uint8_t { kRbx = 3, kRsi = 4, kRdi = 5, kRbp = 6, kRsp = 7, kRip = 16 };
 }
 namespace aarch64 {
 enum : uint8_t { kFp = 29, kLr = 30, kSp = 31 };

@@ -25,14 +25,27 @@ std::string_view below_root(std::string_view path, std::string_view root) {
   return path.substr(std::min(path.find_first_not_of('/'), path.size()));
 }
 
+// A debug file has no code to derive an id from, so a link is then the better guide.
+Bytes id_of_debug_file(const ObjectFile& binary, const std::optional<DebugLink>& link) {
+  return binary.has_derived_id && link ? Bytes() : binary.build_id;
+}
+
 // The CRC can match while the build ids differ, so it counts only when there is no id.
 Objection check_same_build(Arena& arena, const ObjectFile& candidate, const ObjectFile& binary,
                            const std::optional<DebugLink>& link) {
-  if (!binary.build_id.empty() && !candidate.build_id.empty()) {
+  if (!id_of_debug_file(binary, link).empty() && !candidate.build_id.empty()) {
     return check_build_id(arena, candidate.build_id, binary.build_id);
   }
   if (link && crc32_of(candidate.image) == link->crc) return std::string_view();
   return "it is from another build (there are no build ids to compare, and its checksum differs)";
+}
+
+// A path on Windows means nothing on another machine, where a file of that name is likely meant.
+Status try_namesakes(Search& search, Finder& finder, std::string_view path) {
+  for (const std::string_view namesake : SPOOR_TRY(finder.listed_with_name(base_name(path)))) {
+    SPOOR_TRY(search.try_path({namesake}));
+  }
+  return search.try_path({base_name(path)});
 }
 
 }  // namespace
@@ -58,6 +71,7 @@ Result<Binary*> Binary::find(Finder& finder, std::string_view path, Bytes build_
     if (!path.empty()) SPOOR_TRY(search.try_path({path}));
     SPOOR_TRY(search.try_user_folders());
     SPOOR_TRY(search.try_build_id_folders());
+    if (path.find('\\') != std::string_view::npos) SPOOR_TRY(try_namesakes(search, finder, path));
     SPOOR_TRY(search.try_server(DebugServer::Want::kExecutable));
     SPOOR_TRY(search.try_server(DebugServer::Want::kDebugFile));
   }
@@ -96,10 +110,11 @@ Status Binary::find_debug_file(DebugFiles& files) {
     if (!file.object().symbol_table().empty()) files.symbols = &file;
     return file.has_dwarf() ? std::string_view() : Search::kHoldsNoDwarf;
   };
-  Search search(
-      finder_,
-      {.goal = Goal::kDebugFile, .name = link ? link->name : "", .build_id = object().build_id},
-      test);
+  Search search(finder_,
+                {.goal = Goal::kDebugFile,
+                 .name = link ? link->name : "",
+                 .build_id = id_of_debug_file(object(), link)},
+                test);
   SPOOR_TRY(search.try_build_id_folders());
   if (link) {
     const std::string_view real = SPOOR_TRY(real_path_of(finder_.arena(), file_.path()));

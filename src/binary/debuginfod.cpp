@@ -4,13 +4,14 @@
 #include <cstdlib>
 
 #include "os/environment.h"
+#include "os/per_thread.h"
 #include "os/shared_library.h"
 
 namespace spoor {
 namespace {
 
 // The library reports progress on the thread that is fetching.
-thread_local Debuginfod* fetching = nullptr;
+SPOOR_PER_THREAD constinit Debuginfod* fetching = nullptr;
 
 template <class Function>
 bool bind(Function& function, const char* name) {
@@ -59,7 +60,7 @@ Result<std::string_view> Debuginfod::fetch(Arena& arena, Want want, Bytes build_
   const os::Lock lock(mutex_);
   SPOOR_TRY(connect());
   wanted_ = build_id;
-  fetching = this;
+  os::own_copy(fetching) = this;
   char* path = nullptr;
   const Find find = want == Want::kDebugFile ? library_.find_debuginfo : library_.find_executable;
   const int outcome = find(client_, build_id.data(), static_cast<int>(build_id.size()), &path);
@@ -76,8 +77,9 @@ Result<std::string_view> Debuginfod::fetch(Arena& arena, Want want, Bytes build_
 
 int Debuginfod::on_progress(Client* /*client*/, long received, long total) {
   constexpr int kCarryOn = 0;
-  fetching->progress_->advance(fetching->wanted_, static_cast<uint64_t>(std::max(received, 0L)),
-                               static_cast<uint64_t>(std::max(total, 0L)));
+  const Debuginfod& self = *os::own_copy(fetching);
+  self.progress_->advance(self.wanted_, static_cast<uint64_t>(std::max(received, 0L)),
+                          static_cast<uint64_t>(std::max(total, 0L)));
   return kCarryOn;
 }
 

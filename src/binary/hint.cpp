@@ -1,5 +1,8 @@
 #include "binary/hint.h"
 
+#include "object/pe.h"
+#include "support/path.h"
+
 namespace spoor {
 
 const SearchRecord::Attempt* first_rejected(const SearchRecord& search) {
@@ -24,7 +27,11 @@ Result<std::string_view> why_unnamed(Binary& binary) {
     }
   }
   if (files.dwarf != nullptr) return "its debug information does not cover all of its code";
+  const bool is_pe = binary.object().format == ObjectFile::Format::kPe;
+  if (const std::string_view pdb = is_pe ? pe::pdb_path(binary.object()) : ""; !pdb.empty())
+    return concat(arena, "its debug information is in ", base_name(pdb), kPdbIsNotRead);
   if (!binary.object().symbol_table().empty()) return "it has no debug information; build with -g";
+  if (is_pe) return "it is stripped, and no debug file was found";
   if (binary.object().build_id.empty()) return "it is stripped, and has no build id to search by";
   return "it is stripped, and no debug file was found; `spoor doctor` on it says how to get one";
 }

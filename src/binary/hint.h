@@ -12,4 +12,7 @@ Result<std::string_view> why_unnamed(Binary& binary);
 // The first file that the search came upon and could not use, stripped copies apart. Or null.
 const SearchRecord::Attempt* first_rejected(const SearchRecord& search);
 
+// A reason that ends so is worth giving even where exports have supplied every name.
+constexpr std::string_view kPdbIsNotRead = ", and PDB files are not read";
+
 }  // namespace spoor

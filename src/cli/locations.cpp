@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "os/environment.h"
-#include "os/launch.h"
+#include "os/self.h"
 
 namespace spoor::cli {
 
@@ -19,9 +19,9 @@ fs::path library_folder() {
 fs::path find_on_path(const std::string& program) {
   std::string_view folders = os::environment_variable("PATH");
   while (program.find('/') == std::string::npos && !folders.empty()) {
-    const std::string_view folder = folders.substr(0, folders.find(':'));
+    const std::string_view folder = folders.substr(0, folders.find(os::kListSeparator));
     folders.remove_prefix(std::min(folder.size() + 1, folders.size()));
-    if (os::info_of((fs::path(folder) / program).native())) return fs::path(folder) / program;
+    if (os::info_of((fs::path(folder) / program).string())) return fs::path(folder) / program;
   }
   return program;
 }

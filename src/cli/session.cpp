@@ -70,6 +70,7 @@ std::string_view Session::required_cache_directory() const {
 // speed, and nobody is left to tell.
 void Session::finish() {
   flush();
+  if (!os::kCanFork) return;
   const IndexCache cache(arena_, symbolizer_options_.cache_directory);
   std::erase_if(used_, [&](const Symbolizer* symbolizer) {
     if (!symbolizer->would_gain_from_index()) return true;

@@ -13,11 +13,11 @@ constexpr size_t kMaxBaseDepth = 16;
 
 struct TypeInfo {
   struct Base {
-    static constexpr long kIsVirtual = 1;
+    static constexpr intptr_t kIsVirtual = 1;
     static constexpr int kOffsetShift = 8;
 
     const TypeInfo* type;
-    long offset_and_flags;
+    intptr_t offset_and_flags;
   };
 
   // The name of the class of this very object, which tells what follows it.

@@ -3,6 +3,7 @@
 
 #include "os/fault.h"
 #include "os/parking.h"
+#include "os/self.h"
 #include "report/inspection.h"
 
 namespace spoor {
@@ -41,8 +42,8 @@ class Snapshot {
   Report report_;
   ReportThread crashed_;
   ReportFrame innermost_;
-  char thread_name_[16] = {};
-  char sender_name_[16] = {};
+  char thread_name_[os::kMaxThreadName] = {};
+  char sender_name_[os::kMaxThreadName] = {};
 };
 
 }  // namespace spoor

@@ -43,7 +43,7 @@ StackMemo::Route& StackMemo::route_for(uint64_t key) {
 StackId StackMemo::identify(const FramePointers& start, StackDepot& depot) {
   if (const uint32_t epoch = depot.epoch(); std::exchange(epoch_, epoch) != epoch) clear();
   // With the stack's top in the key, every witness is in the stack of the thread that asks.
-  uint64_t key = mix(mix(mix(0, known_stack.high), start.pc), start.sp);
+  uint64_t key = mix(mix(mix(0, os::own_copy(known_stack).high), start.pc), start.sp);
   size_t matched = 0;
   for (const Route* route; (route = &route_for(key))->stack != kUnknownStack;) {
     const Witness* const first = &witnesses_[route->first];

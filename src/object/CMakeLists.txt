@@ -9,5 +9,6 @@ target_sources(spoor_engine PRIVATE
   object_file.cpp
   pe.cpp
   pe_headers.cpp
+  pe_identity.cpp
   pe_relocations.cpp
 )

@@ -101,6 +101,9 @@ struct ObjectFile {
   uint64_t entry = 0;
   uint64_t image_base = 0;  // The address of the file's first byte.
   Bytes build_id;           // Empty if there is none.
+  // A PE image that was linked without an id is given a hash of its code and data. That says
+  // nothing about its debug information.
+  bool has_derived_id = false;
   std::span<const Section> sections;
   std::span<const Segment> segments;
 };

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "object/pe_headers.h"
+#include "object/pe_identity.h"
 #include "support/vector.h"
 
 namespace spoor::pe {
@@ -181,6 +182,10 @@ Result<ObjectFile> parse(Arena& arena, Bytes image) {
   }
   file.sections = sections.span();
   file.build_id = SPOOR_TRY(build_id_from(arena, code_view(file, headers)));
+  if (file.build_id.empty() && file.kind == ObjectFile::Kind::kLinked) {
+    file.build_id = SPOOR_TRY(derive_id(arena, file));
+    file.has_derived_id = !file.build_id.empty();
+  }
   return file;
 }
 

@@ -42,7 +42,6 @@ bool is_object_file(Bytes image) {
 }
 
 Result<Headers> read_headers(Bytes image) {
-  constexpr uint64_t kHeaderPointer = 0x3c;
   constexpr uint32_t kSignature = 0x4550;
   const bool is_image = !is_object_file(image);
   Cursor in = cursor_at(image, is_image ? cursor_at(image, kHeaderPointer).u32() : 0);

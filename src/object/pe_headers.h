@@ -5,6 +5,7 @@
 
 namespace spoor::pe {
 
+constexpr uint64_t kHeaderPointer = 0x3c;  // Where an image says that its headers are.
 constexpr size_t kSectionHeaderSize = 40;
 constexpr size_t kSymbolSize = 18;
 constexpr size_t kShortNameSize = 8;

@@ -13,7 +13,8 @@ struct Context {
   std::array<uint64_t, 32> registers{};  // In the order of their DWARF numbers.
 };
 
-// `context` is the handler's third argument, or what getcontext(3) filled in.
+// `context` is the handler's third argument, or what getcontext(3) filled in. On Windows it is a
+// CONTEXT.
 Context read_context(const void* context);
 
 }  // namespace spoor::os

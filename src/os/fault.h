@@ -4,6 +4,8 @@
 // wait. Then the process ends by the original signal at the original instruction, so its core is
 // the one it would have had. A handler that was there earlier runs after the report, or before it
 // if it looks like that of a runtime, to which faults are everyday business.
+//
+// An exception of Windows goes by the signal that it is most like, with its own name as the code.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +20,8 @@ namespace spoor::os {
 
 struct Fault {
   enum class Access : uint8_t { kUnknown, kRead, kWrite, kExecute };
+  // As `name`, for an exception that is like no signal.
+  static constexpr std::string_view kOtherException = "SEH";
 
   int signal = 0;
   std::string_view name;  // SIGSEGV
@@ -27,7 +31,7 @@ struct Fault {
   bool is_stack_overflow = false;
   bool is_abort = false;
   std::optional<uint64_t> sender;  // The process that sent the signal, if one did.
-  const void* context = nullptr;   // The thread's ucontext_t.
+  const void* context = nullptr;   // For read_context().
 };
 
 // `report` may leave the other threads parked. They are resumed if the process is to live on.

@@ -1,4 +1,6 @@
 // Files and folders, without stdio or malloc. Signal-safe.
+//
+// On Windows a path is UTF-8 too, a descriptor is a handle, and no line ending is translated.
 #pragma once
 
 #include <cstdint>

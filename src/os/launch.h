@@ -37,7 +37,4 @@ Result<Ending> launch(const char* const* words, std::span<const char* const> set
 // Dies by the same signal, but leaves no core of its own. Else returns the status to exit with.
 int imitate(const Ending& ending);
 
-// The file that this process runs.
-Result<std::string_view> own_program(std::span<char, kMaxPath> buffer);
-
 }  // namespace spoor::os

@@ -32,7 +32,11 @@ std::optional<LoadedImage> image_at(uintptr_t address);
 // The same image's header alone, which is quicker. Zero if there is none.
 uintptr_t header_at(uintptr_t address);
 
+// In ELF's terms. A PE image is given as its function table, its sections of code, and then the
+// whole of it, all at addresses that are relative to its header.
 struct LoadedSegment {
+  static constexpr uint32_t kFunctionTable = 0x60007065;  // A type that ELF leaves to the system.
+
   uint32_t type;
   uint32_t flags;
   uintptr_t address;  // In the file's terms.
@@ -43,6 +47,18 @@ struct LoadedSegment {
 // For an image that is known to be loaded still: its headers are read without a check.
 size_t segment_count(const LoadedImage& image);
 LoadedSegment segment_of(const LoadedImage& image, size_t index);
+// On Windows alone: the GUID of the image's CodeView record. Empty if it has none.
+Bytes code_view_of(const LoadedImage& image);
+
+// Entries as in a PE image's .pdata, and the address that they are relative to.
+struct FunctionTable {
+  Bytes entries;
+  uint64_t base = 0;
+};
+
+// What a JIT compiler has told Windows about its code at this address. Empty on other systems.
+// This alone takes a lock, which is held while a table is added or removed.
+FunctionTable registered_function_at(uintptr_t address);
 
 // Whether the image was loaded with the program, and so is never unloaded. It may err towards no.
 bool is_permanent(const LoadedImage& image);

@@ -1,8 +1,8 @@
 // Stops the other threads of this process where they are, without ptrace. Signal-safe.
 //
 // Each is sent a real-time signal that the program does not use, whose handler publishes the
-// thread's registers and waits. A parked thread may hold any lock, malloc's included. Callers take
-// turns: there is one parking at a time.
+// thread's registers and waits; Windows suspends it instead. A parked thread may hold any lock,
+// malloc's included. Callers take turns: there is one parking at a time.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ namespace spoor::os {
 struct ParkedThread {
   uint64_t id = 0;
   std::string_view name;
-  const void* context = nullptr;  // Its ucontext_t. Null if the thread could not be stopped.
+  const void* context = nullptr;  // For read_context(). Null if the thread could not be stopped.
   uintptr_t thread_pointer = 0;   // Where its thread-local storage is anchored.
   std::string_view why_running;   // Why it could not be stopped.
 };

@@ -6,10 +6,11 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "os/file.h"
 
 namespace spoor::os {
 
-constexpr size_t kMaxThreadName = 16;
+constexpr size_t kMaxThreadName = 64;
 
 uint64_t this_process_id();
 uint64_t this_thread_id();
@@ -17,6 +18,8 @@ std::string_view this_thread_name(std::span<char, kMaxThreadName> buffer);
 // The name of another process. Empty if it is gone or hidden.
 std::string_view process_name(uint64_t id, std::span<char, kMaxThreadName> buffer);
 
+// The file that this process runs.
+Result<std::string_view> own_program(std::span<char, kMaxPath> buffer);
 // Whether it has rights that its caller lacks, as a set-uid program does.
 bool is_privileged();
 Result<std::string_view> working_directory(std::span<char> buffer);

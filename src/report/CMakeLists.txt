@@ -1,7 +1,6 @@
 target_sources(spoor_engine PRIVATE
   assembler.cpp
   cause.cpp
-  core_report.cpp
   culprit.cpp
   destination.cpp
   inspected_stack.cpp
@@ -18,3 +17,7 @@ target_sources(spoor_engine PRIVATE
   text.cpp
   values_text.cpp
 )
+
+if(NOT WIN32)
+  target_sources(spoor_engine PRIVATE core_report.cpp)
+endif()

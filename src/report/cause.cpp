@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/fault.h"
 #include "report/culprit.h"
 #include "report/short_names.h"
 #include "support/path.h"
@@ -29,6 +30,13 @@ constexpr Meaning kMeanings[] = {
     {"BUS_MCEERR_AR", "hardware memory error"},
     {"BUS_MCEERR_AO", "hardware memory error"},
     {"SYS_SECCOMP", "system call forbidden by a seccomp filter"},
+    {"EXCEPTION_INT_DIVIDE_BY_ZERO", "integer division by zero"},
+    {"EXCEPTION_INT_OVERFLOW", "integer overflow"},
+    {"EXCEPTION_FLT_DIVIDE_BY_ZERO", "floating-point division by zero"},
+    {"EXCEPTION_DATATYPE_MISALIGNMENT", "misaligned access"},
+    {"EXCEPTION_IN_PAGE_ERROR", "failure to read a mapped file"},
+    {"STATUS_HEAP_CORRUPTION", "corrupt heap"},
+    {"0xe06d7363", "uncaught exception of Microsoft's C++"},
     {"SIGFPE", "arithmetic error"},
     {"SIGILL", "trap or illegal instruction"},
     {"SIGTRAP", "trap or breakpoint instruction"},
@@ -87,7 +95,9 @@ class CauseWriter {
       out_ << meaning.words;
       return;
     }
-    if (signal_.name != "SIGSEGV" && signal_.name != "SIGBUS") {
+    if (signal_.name == os::Fault::kOtherException) {
+      out_ << "unhandled exception " << signal_.code;
+    } else if (signal_.name != "SIGSEGV" && signal_.name != "SIGBUS") {
       out_ << "signal " << signal_.number;
     } else if (!signal_.address && signal_.code.empty()) {
       out_ << "invalid memory access";  // A core of qemu-user's says no more.
@@ -121,9 +131,10 @@ class CauseWriter {
       out_ << " past the end of a mapped file";
     } else {
       out_ << (is_read ? " of " : " to ");
-      out_ << (signal_.code != "SEGV_ACCERR" ? "unmapped"
-               : is_write                    ? "read-only or protected"
-                                             : "protected");
+      out_ << (signal_.code.starts_with("EXCEPTION_") ? "unmapped or protected"
+               : signal_.code != "SEGV_ACCERR"        ? "unmapped"
+               : is_write                             ? "read-only or protected"
+                                                      : "protected");
       out_ << " memory";
     }
     out_ << " (" << Hex{address} << ')';

@@ -10,9 +10,12 @@ namespace spoor {
 namespace {
 
 constexpr std::string_view kRuntimeModules[] = {
-    "libc.so",  "libc-2.",  "libm.so", "libpthread", "libdl.so",    "ld-linux",
-    "ld-musl",  "libgcc_s", "libc++",  "libstdc++",  "libunwind",   "libspoor",
-    "libasan.", "libubsan", "[vdso]",  "linux-vdso", "linux-gate.", "libtsan."};
+    "libc.so",      "libc-2.",        "libm.so",        "libpthread", "libdl.so",
+    "ld-linux",     "ld-musl",        "libgcc_s",       "libc++",     "libstdc++",
+    "libunwind",    "libspoor",       "libasan.",       "libubsan",   "[vdso]",
+    "linux-vdso",   "linux-gate.",    "libtsan.",       "ntdll.dll",  "kernel32.dll",
+    "KERNEL32.DLL", "kernelbase.dll", "KERNELBASE.dll", "msvcrt.dll", "ucrtbase.dll",
+    "libwinpthread"};
 
 constexpr std::string_view kRuntimeFolders[] = {"/include/c++/", "/usr/include/", "/rustc/"};
 

@@ -120,14 +120,19 @@ class Namer {
     addresses.truncate(
         static_cast<size_t>(std::unique(addresses.begin(), addresses.end()) - addresses.begin()));
 
+    const auto is_whole = [&](const Resolution& answer) {
+      return !lacks_name(answer) && answer.frames.front().location.line != 0;
+    };
     const auto answers = supply_.resolve(index, addresses.span(), arena_);
     if (!answers) {
       if (answers.error().is_out_of_memory()) return answers.error();
       lookups.why_unnamed = SPOOR_TRY(concat(arena_, answers.error()));
     } else {
       lookups.answers = *answers;
-      if (std::any_of(answers->begin(), answers->end(), lacks_name))
-        lookups.why_unnamed = SPOOR_TRY(supply_.why_unnamed(index));
+      const std::string_view why =
+          std::ranges::all_of(*answers, is_whole) ? "" : SPOOR_TRY(supply_.why_unnamed(index));
+      if (std::ranges::any_of(*answers, lacks_name) || why.ends_with(kPdbIsNotRead))
+        lookups.why_unnamed = why;
     }
     module.hint = lookups.why_unnamed;
     return {};

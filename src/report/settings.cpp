@@ -14,7 +14,7 @@ Status ReportSettings::read_environment(Arena& arena) {
 Result<std::span<const std::string_view>> debug_dirs_from_environment(Arena& arena) {
   Vector<std::string_view> folders(arena);
   for (std::string_view rest = os::environment_variable("SPOOR_DEBUG_DIRS"); !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
+    const std::string_view folder = rest.substr(0, rest.find(os::kListSeparator));
     rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
     if (!folder.empty()) SPOOR_TRY(folders.push(SPOOR_TRY(arena.copy(folder))));
   }

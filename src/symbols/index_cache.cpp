@@ -35,7 +35,7 @@ std::optional<std::string_view> build_id_in(std::string_view name) {
 Result<std::string_view> default_cache_directory(Arena& arena) {
   const std::string_view chosen = os::environment_variable("SPOOR_CACHE");
   if (!chosen.empty()) return arena.copy(chosen == "off" ? "" : chosen);
-  const std::string_view caches = os::environment_variable("XDG_CACHE_HOME");
+  const std::string_view caches = os::environment_variable(os::kCacheVariable);
   if (is_absolute(caches)) return join_path(arena, {caches, "spoor"});
   const std::string_view home = os::environment_variable("HOME");
   return home.empty() ? std::string_view() : join_path(arena, {home, ".cache/spoor"});

@@ -21,7 +21,7 @@ uint64_t mix_file(uint64_t hash, const BinaryFile* file) {
     hash = mix(mix(mix(hash, hash_of(section.name)), section.address), section.size);
     if (!section.is_loaded) hash = mix(hash, hash_of_sample(section.contents));
   }
-  if (!object.build_id.empty()) return hash;
+  if (!object.build_id.empty() && !object.has_derived_id) return hash;
   // Without an id, only the file system can tell that this is still the same file.
   return mix(mix(mix(hash, file->info().device), file->info().inode), file->info().modified_ns);
 }

@@ -1,86 +1,9 @@
 #include "target/this_process.h"
 
-#include "object/elf.h"
 #include "os/context.h"
-#include "support/hash.h"
 #include "support/vector.h"
 
 namespace spoor {
-namespace {
-
-using Kind = os::LoadedImage::Kind;
-
-// The pages from `address` on that can be read, up to `most` bytes.
-Bytes readable_from(uintptr_t address, size_t most) {
-  size_t size = 0;
-  while (size < most && os::is_readable(address + size)) size += os::kLeastPageSize;
-  return {os::pointer_to(address), size};
-}
-
-// Tools such as patchelf move the notes, so they are read where they are loaded.
-Bytes loaded_build_id(const Module& module) {
-  for (const Segment& segment : module.segments) {
-    if (segment.type != elf::kSegmentNote) continue;
-    const Bytes notes = LocalMemory().view(segment.address + module.bias.value, segment.file_size);
-    const Bytes id = elf::build_id_in(Cursor(notes, Endian::native), segment.alignment);
-    if (!id.empty()) return id;
-  }
-  return {};
-}
-
-// The kernel maps the whole of its file, with the section headers past the last segment.
-Bytes image_from_kernel(const Module& module) {
-  const auto size = static_cast<size_t>(module.range.size());
-  return readable_from(static_cast<uintptr_t>(module.range.begin), size + os::kLeastPageSize);
-}
-
-Result<Module> describe(Arena& arena, const os::LoadedImage& image) {
-  Result<ObjectFile> file = elf::parse_segments(arena, readable_from(image.header, 1));
-  if (!file) file = elf::parse_segments(arena, readable_from(image.header, 16 * kMiB));
-  Module module{.bias = {image.bias}, .segments = SPOOR_TRY(file).segments};
-  module.range = range_of(module.segments, module.bias);
-  module.build_id = SPOOR_TRY(arena.copy(loaded_build_id(module)));
-  if (image.kind == Kind::kFromKernel) module.image = image_from_kernel(module);
-  return module;
-}
-
-// The loader knows only the name that it was given. The kernel knows which file that was.
-Status take_path_from(Arena& arena, const os::Mapping& mapping, const os::LoadedImage& image,
-                      Module& module) {
-  if (mapping.is_deleted) {
-    char buffer[os::kMaxPath];
-    module.other_path = SPOOR_TRY(
-        arena.copy(os::path_of_mapping(image, mapping.range.begin, mapping.range.end, buffer)));
-  }
-  module.path = SPOOR_TRY(arena.copy(mapping.path));
-  return {};
-}
-
-Status find_paths(Arena& arena, std::span<const os::LoadedImage> images,
-                  std::span<Module> modules) {
-  const Status listed = os::for_each_mapping([&](const os::Mapping& mapping) -> Status {
-    if (!mapping.path.starts_with('/')) return {};
-    for (size_t index = 0; index < images.size(); ++index) {
-      if (!mapping.range.contains(images[index].header)) continue;
-      SPOOR_TRY(take_path_from(arena, mapping, images[index], modules[index]));
-    }
-    return {};
-  });
-  if (!listed && listed.error().is_out_of_memory()) return listed;
-
-  char buffer[os::kMaxPath];
-  for (size_t index = 0; index < images.size(); ++index) {
-    Module& module = modules[index];
-    if (!module.path.empty()) continue;
-    module.path = SPOOR_TRY(arena.copy(os::absolute_name(images[index], buffer)));
-    if (images[index].kind == Kind::kProgram && !module.build_id.empty()) {
-      module.other_path = os::path_of_mapping(images[index], 0, 0, buffer);
-    }
-  }
-  return {};
-}
-
-}  // namespace
 
 Registers registers_of(const void* context) {
   const os::Context saved = os::read_context(context);
@@ -95,40 +18,18 @@ Registers registers_of(const void* context) {
 
 Result<ModuleMap> modules_of_this_process(Arena& arena) {
   Vector<os::LoadedImage> images(arena);
-  Vector<Module> modules(arena);
-  SPOOR_TRY(os::for_each_image([&](const os::LoadedImage& image) -> Status {
+  SPOOR_TRY(os::for_each_image([&](const os::LoadedImage& image) {
     // Each namespace lists the one loader.
     const auto is_same = [&](const os::LoadedImage& other) { return other.header == image.header; };
-    if (std::any_of(images.begin(), images.end(), is_same)) return {};
-    const Result<Module> module = describe(arena, image);
-    if (!module) return module.error().is_out_of_memory() ? Status(module.error()) : Status();
-    SPOOR_TRY(images.push(image));
-    return modules.push(*module);
+    return std::any_of(images.begin(), images.end(), is_same) ? Status() : images.push(image);
   }));
-  SPOOR_TRY(find_paths(arena, images.span(), modules.span()));
-  return ModuleMap::of(arena, modules.span());
-}
-
-Bytes build_id_of(const os::LoadedImage& image) {
-  for (size_t index = 0, count = os::segment_count(image); index < count; ++index) {
-    const os::LoadedSegment segment = os::segment_of(image, index);
-    if (segment.type != elf::kSegmentNote) continue;
-    const Bytes notes(os::pointer_to(segment.address + image.bias), segment.size);
-    const Bytes id = elf::build_id_in(Cursor(notes, Endian::native), segment.alignment);
-    if (!id.empty()) return id;
-  }
-  return {};
-}
-
-uint64_t image_identity(const os::LoadedImage& image) {
-  const Bytes id = build_id_of(image);
-  return id.empty() ? 0 : mix(hash_of(as_text(id)), image.bias) | 1;
+  return ModuleMap::of(arena, SPOOR_TRY(modules_of(arena, images.span())));
 }
 
 Result<Module> module_of(Arena& arena, const os::LoadedImage& image) {
-  Module module = SPOOR_TRY(describe(arena, image));
-  SPOOR_TRY(find_paths(arena, {&image, 1}, {&module, 1}));
-  return module;
+  const std::span<Module> modules = SPOOR_TRY(modules_of(arena, {&image, 1}));
+  if (modules.empty()) return Error::of("has damaged headers in memory");
+  return modules.front();
 }
 
 }  // namespace spoor

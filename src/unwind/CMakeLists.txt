@@ -17,6 +17,7 @@ target_sources(spoor_engine PRIVATE
   live_code.cpp
   loaded_tables.cpp
   packed_rule.cpp
+  pe_tables.cpp
   prologue.cpp
   signal_frame.cpp
   slow_walk.cpp

@@ -9,6 +9,10 @@
 #include "unwind/trail.h"
 
 namespace spoor {
+
+// It is not inline, since a PE file would then store all its zeros.
+constinit RuleCache rule_cache;
+
 namespace {
 
 using Base = PackedRule::Base;

@@ -31,8 +31,9 @@ CapturedStep captured_step_from(uintptr_t address) {
 
 std::span<Witness> list_witnesses(const FramePointers& start, std::span<Witness> room,
                                   size_t depth) {
-  const uintptr_t top = known_stack.high;
-  if (start.sp < known_stack.low || start.sp >= top || room.size() < 2 * depth) return {};
+  const KnownStack& known = os::own_copy(known_stack);
+  const uintptr_t top = known.high;
+  if (start.sp < known.low || start.sp >= top || room.size() < 2 * depth) return {};
   size_t count = 0;
   const auto witness = [&](uintptr_t address) {
     return (room[count++] = {address, load_word(address)}).value;

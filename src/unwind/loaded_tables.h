@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dwarf/frame_index.h"
+#include "os/loader.h"
 #include "target/memory.h"
 #include "target/module_map.h"
 
@@ -35,11 +36,14 @@ class LoadedTables {
   EntryLookup find_entry(uint64_t address) const;
 
   const dwarf::PlacedBytes& arm_index() const { return arm_index_; }
+  // Nothing unless the module is a PE image.
+  const std::optional<os::FunctionTable>& function_table() const { return function_table_; }
 
  private:
   dwarf::FrameHeader header_;
   dwarf::FrameSection eh_frame_;
   dwarf::PlacedBytes arm_index_;
+  std::optional<os::FunctionTable> function_table_;
 };
 
 }  // namespace spoor

@@ -15,6 +15,7 @@ enum class UnwindMethod : uint8_t {
   kCfi,            // .eh_frame or .debug_frame.
   kArmTables,      // .ARM.exidx.
   kGoTable,        // Go's own table of functions.
+  kPeTables,       // .pdata and .xdata.
   kSignalContext,  // The registers that the kernel saved for a signal handler.
   // The rest are inferred, and then checked: the address found must follow a call.
   kFramePointer,
@@ -30,6 +31,7 @@ constexpr std::string_view name_of(UnwindMethod method) {
     case UnwindMethod::kCfi: return "cfi";
     case UnwindMethod::kArmTables: return "exidx";
     case UnwindMethod::kGoTable: return "go table";
+    case UnwindMethod::kPeTables: return "pdata";
     case UnwindMethod::kSignalContext: return "signal context";
     case UnwindMethod::kFramePointer: return "frame pointer";
     case UnwindMethod::kPrologue: return "prologue";

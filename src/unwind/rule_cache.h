@@ -93,6 +93,6 @@ class RuleCache {
   std::atomic<size_t> evictions_;
 };
 
-[[gnu::visibility("hidden")]] inline constinit RuleCache rule_cache;
+[[gnu::visibility("hidden")]] extern constinit RuleCache rule_cache;
 
 }  // namespace spoor

@@ -4,14 +4,15 @@
 
 #include "base/bytes.h"
 #include "os/address_space.h"
-#include "os/thread_stack.h"
 
 namespace spoor {
+
+SPOOR_PER_THREAD constinit KnownStack known_stack{};
 
 uintptr_t explore_stack_above(uintptr_t sp) {
   constexpr uintptr_t kPage = os::kLeastPageSize;
   constexpr uintptr_t kMaxDistance = 256 * kMiB;
-  KnownStack& known = known_stack;
+  KnownStack& known = os::own_copy(known_stack);
   if (known.high == 0) {
     const uintptr_t top = align_up(os::top_of_thread_stack(), kPage);
     known.low = top;

@@ -6,6 +6,9 @@
 
 #include <cstdint>
 
+#include "os/per_thread.h"
+#include "os/thread_stack.h"
+
 namespace spoor {
 
 struct KnownStack {
@@ -14,15 +17,16 @@ struct KnownStack {
   uintptr_t gap;  // An unreadable page below it: what lies lower is another stack.
 };
 
-// The default model may call malloc on a thread's first use.
-[[gnu::tls_model("initial-exec")]] inline thread_local constinit KnownStack known_stack{};
+SPOOR_PER_THREAD extern constinit KnownStack known_stack;
 
 uintptr_t explore_stack_above(uintptr_t sp);
 
 // The end of the readable memory from `sp` on, which must itself be readable. Signal-safe.
 inline uintptr_t readable_above(uintptr_t sp) {
-  return sp >= known_stack.low && sp < known_stack.high ? known_stack.high
-                                                        : explore_stack_above(sp);
+  if (const AddressRange stack = os::stack_in_use(); stack.contains(sp))
+    return static_cast<uintptr_t>(stack.end);
+  const KnownStack& known = os::own_copy(known_stack);
+  return sp >= known.low && sp < known.high ? known.high : explore_stack_above(sp);
 }
 
 }  // namespace spoor

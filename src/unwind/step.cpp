@@ -4,6 +4,7 @@
 #include "unwind/arm_tables.h"
 #include "unwind/call_site.h"
 #include "unwind/go_frames.h"
+#include "unwind/pe_tables.h"
 #include "unwind/prologue.h"
 #include "unwind/signal_frame.h"
 
@@ -32,6 +33,9 @@ class Stepper {
     const bool is_code = module != nullptr && module->has_code_at({address_});
     if (is_code && by_tables(*module)) return end_;
     // Outside every module there may still be code, from a JIT compiler.
+    if (module == nullptr &&
+        by_pe_table(os::registered_function_at(static_cast<uintptr_t>(address_))))
+      return end_;
     const bool is_wild = !is_code && (module != nullptr || !memory_.read_unsigned(address_, 1));
     if (is_wild && !callee_.is_interrupted) return StackEnd::kBadReturnAddress;
     if ((!is_wild && by_fresh_frame_record()) || by_call_site() || by_frame_pointer()) return end_;
@@ -53,6 +57,7 @@ class Stepper {
 
   bool by_tables(const Module& module) {
     const LoadedTables loaded(memory_, module);
+    if (loaded.function_table()) return by_pe_table(*loaded.function_table()) || by_pe_leaf();
     const std::optional<ArmEntry> arm_entry = find_arm_entry(loaded.arm_index(), address_);
     if (by_planted_address(loaded) || by_cfi(module, loaded.find_entry(address_))) return true;
     // Arm's tables hold only at calls, so for other places they are the last resort.
@@ -113,6 +118,21 @@ class Stepper {
     if (!entry || !entry->can_unwind()) return false;
     const Result<UnwindRule> rule = rule_from_arm_entry(memory_, *entry);
     return rule ? believe(*rule) : note_damage();
+  }
+
+  bool by_pe_table(const os::FunctionTable& table) {
+    const Result<std::optional<UnwindRule>> rule = rule_from_pe_table(memory_, table, callee_);
+    return rule ? *rule && believe(**rule) : note_damage();
+  }
+
+  // A function with no entry must leave the stack alone. But libgcc's stack probe, which is where
+  // a stack is likeliest to overflow, pushes two registers.
+  bool by_pe_leaf() {
+    constexpr unsigned kMaxPushes = 2;
+    for (unsigned pushes = 0; callee_.is_interrupted && pushes <= kMaxPushes; ++pushes) {
+      if (try_guess(pe_leaf_rule(pushes))) return true;
+    }
+    return false;
   }
 
   bool note_damage() {

@@ -12,10 +12,12 @@ constinit std::atomic<size_t> dealt;
 
 }  // namespace
 
+SPOOR_PER_THREAD constinit Trail* Trail::own_ = nullptr;
+
 Trail* Trail::acquire_another() {
   for (size_t attempt = 0; attempt < trails.size(); ++attempt) {
     Trail* const trail = &trails[dealt.fetch_add(1, std::memory_order_relaxed) % trails.size()];
-    if (trail->try_lock()) return own_ = trail;
+    if (trail->try_lock()) return os::own_copy(own_) = trail;
   }
   return nullptr;
 }

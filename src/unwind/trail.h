@@ -11,6 +11,7 @@
 #include <atomic>
 #include <span>
 
+#include "os/per_thread.h"
 #include "unwind/code_identity.h"
 #include "unwind/packed_rule.h"
 
@@ -26,7 +27,7 @@ class alignas(64) Trail {
  public:
   // One that no other capture is using, or null. It is this thread's previous one if possible.
   static Trail* acquire() {
-    Trail* const trail = own_;
+    Trail* const trail = os::own_copy(own_);
     return trail != nullptr && trail->try_lock() ? trail : acquire_another();
   }
   // Makes the walk that was recorded up to `end`, all below `ceiling`, the one to predict from.
@@ -92,7 +93,7 @@ class alignas(64) Trail {
     return reinterpret_cast<const Footstep*>(bytes() + offset);
   }
 
-  [[gnu::tls_model("initial-exec")]] static inline thread_local constinit Trail* own_ = nullptr;
+  SPOOR_PER_THREAD static constinit Trail* own_;
 
   std::atomic<bool> is_in_use_;
   bool previous_ = false;  // Which of the two buffers holds the previous walk.

@@ -70,16 +70,6 @@ bool find_resident_pages(uintptr_t address, std::span<uint8_t> pages) {
   return syscall(SYS_mincore, address, pages.size() * page_size(), pages.data()) == 0;
 }
 
-std::string_view readable_string(const char* text) {
-  size_t length = 0;
-  for (; length < kMaxPath; ++length) {
-    const uintptr_t next = address_of(text) + length;
-    if ((length == 0 || next % kLeastPageSize == 0) && !is_readable(next)) return {};
-    if (text[length] == '\0') break;
-  }
-  return {text, length};
-}
-
 Status for_each_mapping_in(std::string_view path, FunctionRef<Status(const Mapping&)> visit) {
   const File file = SPOOR_TRY(File::open(path));
   char buffer[kMaxPath + 256];

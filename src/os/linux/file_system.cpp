@@ -31,6 +31,4 @@ Status remove_file(std::string_view path) {
   return Error::system("cannot remove", errno);
 }
 
-bool is_already_there(const Error& error) { return error.system_code == EEXIST; }
-
 }  // namespace spoor::os

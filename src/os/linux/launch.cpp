@@ -1,7 +1,6 @@
 #include "os/launch.h"
 
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -13,7 +12,6 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "os/address_space.h"
 #include "os/linux/signals.h"
 
 namespace spoor::os {
@@ -203,16 +201,6 @@ int imitate(const Ending& ending) {
   sigprocmask(SIG_UNBLOCK, &only, nullptr);
   (void)raise(ending.signal);
   return ending.status;
-}
-
-Result<std::string_view> own_program(std::span<char, kMaxPath> buffer) {
-  const char* name = pointer_to<char>(getauxval(AT_EXECFN));
-  for (const char* path : {"/proc/self/exe", name}) {
-    if (path != nullptr && realpath(path, buffer.data()) != nullptr) {
-      return std::string_view(buffer.data());
-    }
-  }
-  return Error::system("cannot find this program's file", errno);
 }
 
 }  // namespace spoor::os

@@ -191,6 +191,8 @@ LoadedSegment segment_of(const LoadedImage& image, size_t index) {
   return {segment.p_type, segment.p_flags, segment.p_vaddr, segment.p_memsz, segment.p_align};
 }
 
+FunctionTable registered_function_at(uintptr_t /*address*/) { return {}; }
+
 // dlopen appends to the list, so whatever comes before the loader's own entry came with the
 // program. That part of the list never changes.
 bool is_permanent(const LoadedImage& image) {

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <ctime>
 
+#include "os/address_space.h"
 #include "os/linux/proc_file.h"
 
 namespace spoor::os {
@@ -23,6 +25,16 @@ std::string_view this_thread_name(std::span<char, kMaxThreadName> buffer) {
 
 std::string_view process_name(uint64_t id, std::span<char, kMaxThreadName> buffer) {
   return read_proc_file("/proc", id, "comm", buffer);
+}
+
+Result<std::string_view> own_program(std::span<char, kMaxPath> buffer) {
+  const char* name = pointer_to<char>(getauxval(AT_EXECFN));
+  for (const char* path : {"/proc/self/exe", name}) {
+    if (path != nullptr && realpath(path, buffer.data()) != nullptr) {
+      return std::string_view(buffer.data());
+    }
+  }
+  return Error::system("cannot find this program's file", errno);
 }
 
 bool is_privileged() { return getauxval(AT_SECURE) != 0; }

@@ -1,0 +1,21 @@
+# What only Linux has: the libraries that are preloaded, and hooks into the C and C++ libraries.
+set(hooks ${PROJECT_SOURCE_DIR}/src/os/linux/hooks)
+target_sources(spoor_api PRIVATE ${hooks}/pthread_create.cpp)
+target_sources(spoor_throw PRIVATE throw_hook.cpp)
+
+spoor_shared_library(spoor_crash FILE spoor-crash TARGET crash
+  SOURCES crash_preload.cpp ${hooks}/pthread_create.cpp ${hooks}/sigaction.cpp
+          ${hooks}/start_main.cpp ${hooks}/thrd_create.cpp
+  EXPORTS __libc_start_main pthread_create pthread_sigmask sigaction signal sigprocmask
+          thrd_create)
+target_link_options(spoor_crash PRIVATE LINKER:-z,initfirst)
+
+spoor_shared_library(spoor_leaks FILE spoor-leaks TARGET leaks
+  SOURCES leaks_preload.cpp ${hooks}/start_main.cpp
+  EXPORTS spoor_check_leaks __libc_start_main dlclose mmap mmap64 mremap munmap "_Znw?St11align_val_t"
+          aligned_alloc calloc free malloc malloc_usable_size memalign posix_memalign pvalloc
+          realloc reallocarray valloc)
+target_link_libraries(spoor_leaks PRIVATE $<BUILD_INTERFACE:spoor_leaks_core>)
+
+# The heap's tables are initialized at compile time, and are too large for clang's default budget.
+target_compile_options(spoor_leaks PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fconstexpr-steps=100000000>)

@@ -1,0 +1,18 @@
+// The unwind tables of x86-64 Windows. An entry in .pdata leads to a list in .xdata of what the
+// function's prologue does. Epilogues are not described, but have a fixed form, so they are read.
+#pragma once
+
+#include "os/loader.h"
+#include "target/memory.h"
+#include "unwind/rule.h"
+
+namespace spoor {
+
+// Nothing if no entry covers the frame's address.
+Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::FunctionTable& table,
+                                                     const FrameState& frame);
+
+// For a function with no entry. It is a guess if the function is taken to have pushed anything.
+UnwindRule pe_leaf_rule(unsigned pushes);
+
+}  // namespace spoor
