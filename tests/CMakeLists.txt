@@ -2,6 +2,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cpp)
+list(FILTER unit_tests EXCLUDE REGEX /windows/[^/]*$)
 add_executable(unit_tests ${unit_tests})
 target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit_tests PRIVATE spoor_engine GTest::gtest_main)

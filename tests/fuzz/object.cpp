@@ -2,6 +2,8 @@
 #include "binary/links.h"
 #include "codec/xz.h"
 #include "fuzz.h"
+#include "object/pe.h"
+#include "object/pe_identity.h"
 
 namespace spoor {
 
@@ -12,6 +14,8 @@ Status fuzz(Bytes input) {
   touch(as_text(file.build_id));
   if (const auto link = debug_link_of(file)) touch(link->name);
   if (const auto link = supplement_link_of(file)) touch(link->path);
+  (void)pe::hash_of_headers(input);
+  if (file.format == ObjectFile::Format::kPe) touch(pe::pdb_path(file));
   (void)file.code_ranges(arena);
   (void)file.for_each_symbol(arena, [](const Symbol& symbol) {
     touch(symbol.name);

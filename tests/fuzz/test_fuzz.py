@@ -66,6 +66,9 @@ CORPORA = {
                                         "objcopy --dump-section .debug_frame=$S debug")),
     "arm_tables": ("arm_tables", 50_000, lines(
         r"\x03\xc9\x81\xab\xb0", r"\0\0\0\0\x04\0\0\0\x40\x9b\x01\x81\xb0\xb0\x80\x84")),
+    "pe_tables": ("pe_tables", 50_000, lines(
+        r"\x0c\0\0\0\x40\0\0\0\x10\0\0\0\x5b\x5d\xeb\0\x01\x05\x02\0\x05\x32\x01\x30",
+        r"\x0c\0\0\0\x40\0\0\0\x10\0\0\0\x48\xff\xe0\0\x21\0\0\x15\0\0\0\0\0\0\0\0\x01\0\0\0")),
     "prologue": ("prologue", 10_000, each(*(
         f"clang-22 --target={target} -c {C} -o x.o && llvm-objcopy-22 --dump-section .text=$S x.o"
         for target in ("x86_64", "aarch64", "armv7a-linux-gnueabi", "thumbv7a-linux-gnueabi")))),
