@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/session.h"
+#include "os/system.h"
 #include "support/path.h"
 
 namespace spoor::cli {
@@ -17,20 +18,30 @@ struct Entry {
   std::unique_ptr<Command> (*make)() = nullptr;
   // In place of `make`, for a stand-in for another tool, which has that tool's own syntax.
   int (*stand_in)(const Words&) = nullptr;
+
+  bool is_built() const { return make != nullptr || stand_in != nullptr; }
 };
 
+template <class Function>
+consteval Function* linux_only(Function* function) {
+  return os::kIsLinux ? function : nullptr;
+}
+
 constexpr Entry kCommands[] = {
-    {"run", "Run a program, and report if it crashes", make_run_command},
-    {"stack", "Print the stacks of all threads in a process or a core file", make_stack_command},
+    {"run", "Run a program, and report if it crashes", linux_only(make_run_command)},
+    {"stack", "Print the stacks of all threads in a process or a core file",
+     linux_only(make_stack_command)},
     {"resolve", "Fill in functions and lines for addresses, reports and logs",
      make_resolve_command},
-    {"group", "Group many reports by their stacks, the largest group first", make_group_command},
-    {"leaks", "Run a program, and report the memory that it leaks", make_leaks_command},
-    {"doctor", "Say why a program will not start, or why its traces are poor", make_doctor_command},
+    {"group", "Group many reports by their stacks, the largest group first",
+     linux_only(make_group_command)},
+    {"leaks", "Run a program, and report the memory that it leaks", linux_only(make_leaks_command)},
+    {"doctor", "Say why a program will not start, or why its traces are poor",
+     linux_only(make_doctor_command)},
     {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},
     {"cache", "Show or clear the indexes", make_cache_command},
     {"addr2line", "Stand in for GNU addr2line", nullptr, addr2line},
-    {"llvm-symbolizer", "Stand in for llvm-symbolizer", nullptr, llvm_symbolizer},
+    {"llvm-symbolizer", "Stand in for llvm-symbolizer", nullptr, linux_only(llvm_symbolizer)},
 };
 
 void print_help(int descriptor) {
@@ -39,6 +50,7 @@ void print_help(int descriptor) {
   FileWriter out(descriptor, buffer);
   out << "Says where and why native code crashed.\n\nUsage: spoor COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Entry& entry : kCommands) {
+    if (!entry.is_built()) continue;
     out << "  " << entry.name << Spaces{kNameColumn - entry.name.size()} << entry.summary << '\n';
   }
   out << "\n`spoor COMMAND --help` describes a command, and `spoor --version` gives the version.\n";
@@ -72,6 +84,7 @@ int dispatch(std::string_view program, Words words) {
   }
   for (const Entry& entry : kCommands) {
     if (entry.name != name) continue;
+    if (!entry.is_built()) throw Failure("`" + name + "` is not in the Windows build", kUsageError);
     if (entry.stand_in != nullptr) return entry.stand_in(words);
     return parse_and_run(*entry.make(), name, entry.summary, std::move(words));
   }

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "os/system.h"
+
 namespace spoor::os {
 
-#ifdef _WIN32
-constexpr bool kCanFork = false;
-#else
-constexpr bool kCanFork = true;
-#endif
+constexpr bool kCanFork = kIsLinux;
 
 // Forks. Returns true in a copy of the process that nothing waits for: it has its own process
 // group, a low priority, and none of the descriptors that would keep a client's pipe open. The

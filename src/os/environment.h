@@ -2,16 +2,14 @@
 
 #include <string_view>
 
+#include "os/system.h"
+
 namespace spoor::os {
 
-// What parts the folders in a list such as PATH, and which variable names the folder for caches.
-#ifdef _WIN32
-constexpr char kListSeparator = ';';
-constexpr char kCacheVariable[] = "LOCALAPPDATA";
-#else
-constexpr char kListSeparator = ':';
-constexpr char kCacheVariable[] = "XDG_CACHE_HOME";
-#endif
+// What parts the folders in a list such as PATH.
+constexpr char kListSeparator = kIsLinux ? ':' : ';';
+// The variable that names the folder for a user's caches.
+constexpr const char* kCacheVariable = kIsLinux ? "XDG_CACHE_HOME" : "LOCALAPPDATA";
 
 // The variable's value, or empty. A set-uid program sees none: its caller is not to be trusted.
 std::string_view environment_variable(const char* name);

@@ -148,6 +148,8 @@ class CauseWriter {
       out_ << "call of a pure virtual function";
     } else if (library_ran("__glibcxx_assert_fail")) {
       out_ << "failed assertion of the C++ library";
+    } else if (library_ran("_assert")) {
+      out_ << "failed assertion";
     } else if (report_.exception) {
       SPOOR_TRY(write_exception(*report_.exception));
     } else if (library_ran("std::terminate")) {

@@ -17,7 +17,8 @@ constexpr std::string_view kRuntimeModules[] = {
     "KERNEL32.DLL", "kernelbase.dll", "KERNELBASE.dll", "msvcrt.dll", "ucrtbase.dll",
     "libwinpthread"};
 
-constexpr std::string_view kRuntimeFolders[] = {"/include/c++/", "/usr/include/", "/rustc/"};
+constexpr std::string_view kRuntimeFolders[] = {"/include/c++/", "/usr/include/", "/rustc/",
+                                                "/mingw-w64-crt/"};
 
 // A static program has the libraries in its own module, but as a rule without lines.
 constexpr std::string_view kRuntimePrefixes[] = {"_", "std::", "pthread_", "operator new",

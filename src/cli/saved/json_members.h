@@ -1,15 +1,16 @@
-// JSON objects as the reader of reports sees them. This is all that knows the parser.
+// JSON objects as the reader of reports sees them.
 //
 // Whatever is not as expected throws a std::runtime_error that names the member.
 #pragma once
 
-#include <simdjson.h>
-
+#include <list>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "cli/saved/hex.h"
+#include "cli/saved/json_parser.h"
 #include "report/report.h"
 #include "support/json_writer.h"
 
@@ -26,7 +27,7 @@ T need(Result<T> result) {
 class Members {
  public:
   // The object that is all of `json`. A thread reads one text at a time.
-  Members(Arena& arena, std::string_view json) : Members(arena, scratch().parse(json)) {}
+  Members(Arena& arena, std::string_view json) : Members(arena, scratch().parser.parse(json)) {}
   ~Members() { stack_.resize(first_); }
   Members(const Members&) = delete;
   Members& operator=(const Members&) = delete;
@@ -72,8 +73,9 @@ class Members {
 
   std::span<std::string_view> texts(std::string_view key) {
     return array<std::string_view>(key, [&](Element element) {
-      if (!element.is_string()) reject(key, "strings");
-      return need(arena_.copy(std::string_view(element)));
+      std::string_view text;
+      if (!JsonParser::get(element, text)) reject(key, "strings");
+      return need(arena_.copy(text));
     });
   }
 
@@ -87,7 +89,7 @@ class Members {
     StringWriter out(arena_);
     JsonWriter json(out);
     for (size_t index = first_; index < end_; ++index) {
-      json.key(stack_[index].key).literal(simdjson::minify(stack_[index].value));
+      json.key(stack_[index].key).literal(JsonParser::minified(stack_[index].value));
     }
     return need(out.text());
   }
@@ -97,7 +99,7 @@ class Members {
   }
 
  private:
-  using Element = simdjson::dom::element;
+  using Element = JsonParser::Element;
 
   struct Member {
     std::string_view key;
@@ -106,27 +108,25 @@ class Members {
 
   // Kept from one text to the next, so that reading one calls no malloc.
   struct Scratch {
-    Element parse(std::string_view json) {
-      Element root;
-      const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root);
-      if (error == simdjson::UTF8_ERROR) throw std::runtime_error("it is not UTF-8");
-      if (error != simdjson::SUCCESS) throw std::runtime_error("it is cut short, or not JSON");
-      return root;
-    }
-
-    simdjson::dom::parser parser;
+    JsonParser parser;
     std::vector<Member> stack;  // The members of each object that is being read, outermost first.
   };
 
+  // It outlives its thread, since MinGW frees a thread's variables before it destroys them.
   static Scratch& scratch() {
-    thread_local Scratch own;
+    static std::mutex mutex;
+    static std::list<Scratch> all;
+    thread_local Scratch& own = []() -> Scratch& {
+      const std::lock_guard lock(mutex);
+      return all.emplace_back();
+    }();
     return own;
   }
 
   Members(Arena& arena, Element element) : arena_(arena) {
-    simdjson::dom::object object;
-    if (element.get(object) != simdjson::SUCCESS) throw std::runtime_error("an object is expected");
-    for (const auto [key, value] : object) stack_.push_back({key, value});
+    const auto keep = [&](std::string_view key, Element value) { stack_.push_back({key, value}); };
+    if (!JsonParser::for_each_member(element, keep))
+      throw std::runtime_error("an object is expected");
     end_ = stack_.size();
   }
 
@@ -140,14 +140,14 @@ class Members {
     std::copy(found + 1, end, found);
     --end_;
     T value{};
-    if (element.is_null()) return std::nullopt;
-    if (element.get(value) != simdjson::SUCCESS) reject(key, expected);
+    if (JsonParser::is_null(element)) return std::nullopt;
+    if (!JsonParser::get(element, value)) reject(key, expected);
     return value;
   }
 
   template <class T>
   std::span<T> array(std::string_view key, const auto& read) {
-    const auto elements = take<simdjson::dom::array>(key, "an array");
+    const auto elements = take<JsonParser::Array>(key, "an array");
     if (!elements) return {};
     const auto count = std::distance(elements->begin(), elements->end());
     const std::span<T> items = need(arena_.uninitialized<T>(static_cast<uint64_t>(count)));
