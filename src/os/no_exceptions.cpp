@@ -1,5 +1,6 @@
 // The engine throws nothing, but the standard library's inline functions refer to these in case
 // they are misused. Without them, each shared library would carry the whole of exception handling.
+#include <cfenv>
 #include <cstdlib>
 
 // NOLINTBEGIN(bugprone-std-namespace-modification)
@@ -11,3 +12,7 @@ namespace std {
 // NOLINTEND(bugprone-std-namespace-modification)
 
 extern "C" [[noreturn]] void __cxa_pure_virtual() { std::abort(); }
+
+// Likewise, std::to_chars refers to these for the widest of floats, and would have libm loaded.
+extern "C" int fegetround() { return FE_TONEAREST; }
+extern "C" int fesetround(int /*mode*/) { return 0; }

@@ -276,7 +276,7 @@ def test_colour_on_a_terminal(crashes, setting, is_coloured):
 
 def test_the_preloaded_library_brings_and_exports_little():
     library = PREFIX / "lib/libspoor-crash.so"
-    assert not re.search(r"libstdc\+\+|libgcc_s", sh(f"ldd {library}"))
+    assert not re.search(r"libstdc\+\+|libgcc_s|libm\.so", sh(f"ldd {library}"))
     assert sorted(sh(f"nm -D --defined-only -j {library}").split()) == [
         "__libc_start_main", "pthread_create", "pthread_sigmask", "sigaction", "signal",
         "sigprocmask", "thrd_create"]
