@@ -47,7 +47,8 @@ function(spoor_unite_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   get_target_property(home ${target} SOURCE_DIR)
-  list(FILTER sources EXCLUDE REGEX inflater_)  # libspoor.a swaps one for the other.
+  # libspoor.a swaps one inflater for the other, and libspoor-throw.a has thrown.cpp too.
+  list(FILTER sources EXCLUDE REGEX "inflater_|thrown")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${home} NORMALIZE)
     cmake_path(GET source PARENT_PATH folder)

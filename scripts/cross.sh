@@ -52,3 +52,18 @@ cross_build() {
 emulate() {
   "qemu-${1%%-*}" -L "/usr/$1" -E "LD_LIBRARY_PATH=$PWD/build/sysroots/$1/usr/lib/$1" "${@:2}"
 }
+
+# with_wine COMMAND...
+# The prefix is kept for the next run. Its services start first, so that they hold no test's pipe.
+with_wine() (
+  export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+  export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=d'
+  unset DISPLAY
+  mkdir -p "$WINEPREFIX"
+  trap 'wineserver -k; wineserver -w' EXIT
+  {
+    wineserver -p
+    wine wineboot
+  } </dev/null >"$WINEPREFIX.log" 2>&1
+  "$@"
+)

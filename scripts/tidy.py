@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CLANG_TIDY = "clang-tidy-22"
+WINDOWS_FLAGS = ["--target=x86_64-w64-mingw32", "-isystem/usr/src/googletest/googletest/include"]
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)
@@ -52,7 +53,9 @@ class Linter:
             return [*command, "-p", str(self.build)]
         # CMake does not build it: it is an example, a test's program, or for another target.
         standard = "-std=gnu17" if source.suffix == ".c" else "-std=gnu++20"
-        return [*command, "--", standard, f"-idirafter{self.gcc_headers.strip()}",
+        system = (WINDOWS_FLAGS if source.parent.name == "windows"
+                  else [f"-idirafter{self.gcc_headers.strip()}"])
+        return [*command, "--", standard, *system,
                 *(f"-I{folder}" for folder in include_folders(source))]
 
     def check(self, source: Path) -> bool:

@@ -1,11 +1,18 @@
 # Unit tests mirror src/. Those in e2e/ drive the built product, and are run by pytest.
-find_package(GTest REQUIRED)
+if(WIN32)
+  include(windows/unit_tests.cmake)
+else()
+  find_package(GTest REQUIRED)
+  find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+  set(test_libraries GTest::gtest_main ${RAPIDCHECK_LIBRARY} spoor_leaks_core)
+  file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cpp)
+  list(FILTER unit_tests EXCLUDE REGEX /windows/[^/]*$)
+endif()
+find_package(ZLIB REQUIRED)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER unit_tests EXCLUDE REGEX /windows/[^/]*$)
 add_executable(unit_tests ${unit_tests})
 target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit_tests PRIVATE spoor_engine GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE spoor_engine ZLIB::ZLIB ${test_libraries})
 # Tests spend their time in the engine, so optimizing them would only slow the build.
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h>)
@@ -19,8 +26,3 @@ set_target_properties(specimen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 add_dependencies(unit_tests specimen)
 target_compile_definitions(unit_tests PRIVATE SPOOR_SPECIMEN="$<TARGET_FILE:specimen>"
                                               ${spoor_codec_definitions})
-
-find_package(ZLIB REQUIRED)
-find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
-target_link_libraries(unit_tests PRIVATE ZLIB::ZLIB ${RAPIDCHECK_LIBRARY})
-target_link_libraries(unit_tests PRIVATE spoor_leaks_core)

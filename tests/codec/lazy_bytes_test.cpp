@@ -11,13 +11,13 @@ namespace spoor {
 namespace {
 
 struct Sample {
-  explicit Sample(size_t size) : plain(size), packed(compressBound(size)) {
+  explicit Sample(uLong size) : plain(size), packed(compressBound(size)) {
     // Copies from far back, so that resuming goes wrong unless the whole window was saved.
     for (size_t i = 0; i < size; i += 4) {
       const auto word = static_cast<uint32_t>(i % 4096 == 0 ? i : i % 30'000 / 256);
       std::memcpy(&plain[i], &word, 4);
     }
-    uLongf packed_size = packed.size();
+    auto packed_size = static_cast<uLongf>(packed.size());
     EXPECT_EQ(compress2(packed.data(), &packed_size, plain.data(), size, 1), Z_OK);
     packed.resize(packed_size);
   }

@@ -65,5 +65,5 @@ def marked_chain(frames, source, chain):
     """As find_chain, and each frame is at the line of `source` that is marked with its name."""
     found = find_chain(frames, chain)
     assert [(Path(frame.get("file", "")).name, frame.get("line")) for frame in found] == [
-        (source, marked_line(source, name)) for name in chain]
+        (Path(source).name, marked_line(source, name)) for name in chain]
     return found
