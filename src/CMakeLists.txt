@@ -3,7 +3,7 @@ add_library(spoor_engine STATIC)
 target_include_directories(spoor_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(spoor_engine PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt)
 
-foreach(folder os support codec object dwarf binary target unwind symbols values report crash)
+foreach(folder os support codec object dwarf binary target unwind symbols values runtimes report crash)
   add_subdirectory(${folder})
 endforeach()
 

@@ -76,7 +76,8 @@ SPOOR_API spoor_status spoor_protect_thread(void);
 /* Capturing */
 
 /* Stores the return addresses of this thread's stack, as backtrace(3) does, and returns how many.
- * The first is in the caller, unless `skip` leaves some out. Signal-safe; it allocates nothing. */
+ * The first is in the caller, unless `skip` leaves some out. Signal-safe; it allocates nothing.
+ * If an interpreter is registered (runtime.h), its frames are among them. */
 SPOOR_API size_t spoor_capture(uintptr_t* addresses, size_t capacity, size_t skip);
 
 /* Which libraries some addresses were in. It lasts as long as the process. */
@@ -139,6 +140,9 @@ typedef struct spoor_frame {
   const char* module; /* The path of the program or library. */
   uint64_t offset;    /* The address as the module's own tables give it. */
   const char* unnamed_because;
+  const char* language; /* In lower case: "c", "c++", "rust", or what a runtime calls its own. */
+  const char* named_by; /* The source of `function`: "dwarf", "symbol table" and so on. */
+  int is_runtime_entry; /* See runtime.h. */
 } spoor_frame;
 
 /* Signal-safe. NULL counts as empty. */

@@ -34,6 +34,9 @@ class Frame {
   std::string_view module() const noexcept { return frame_->module; }
   std::uint64_t offset() const noexcept { return frame_->offset; }
   std::string_view unnamed_because() const noexcept { return frame_->unnamed_because; }
+  std::string_view language() const noexcept { return frame_->language; }
+  std::string_view named_by() const noexcept { return frame_->named_by; }
+  bool is_runtime_entry() const noexcept { return frame_->is_runtime_entry != 0; }
 
  private:
   const spoor_frame* frame_;

@@ -7,6 +7,7 @@ add_library(spoor_api OBJECT
   frames.cpp
   libraries.cpp
   resolver.cpp
+  runtime.cpp
   status.cpp
 )
 spoor_compile_as_engine(spoor_api)

@@ -28,7 +28,10 @@ spoor_frame view_of(const Report& report, const ReportFrame& frame) {
           .address = static_cast<uintptr_t>(frame.address.value),
           .module = module != nullptr ? module->path.data() : "",
           .offset = frame.offset.value,
-          .unnamed_because = frame.unnamed_because.data()};
+          .unnamed_because = frame.unnamed_because.data(),
+          .language = frame.language.data(),
+          .named_by = frame.named_by.data(),
+          .is_runtime_entry = frame.is_runtime_entry ? 1 : 0};
 }
 
 void print_lines(TextWriter& out, Arena& scratch, const TextStyle& style, const Report& report) {
@@ -76,8 +79,8 @@ spoor::Status spoor_frames::adopt(const spoor::Report& original) {
   frames = SPOOR_TRY(arena.uninitialized<spoor_frame>(stack.frames.size()));
   for (size_t index = 0; index < frames.size(); ++index) {
     ReportFrame& frame = stack.frames[index];
-    SPOOR_TRY(api::own(
-        arena, {&frame.function, &frame.symbol, &frame.location.file, &frame.unnamed_because}));
+    SPOOR_TRY(api::own(arena, {&frame.function, &frame.symbol, &frame.location.file,
+                               &frame.unnamed_because, &frame.language, &frame.named_by}));
     frames[index] = api::view_of(report, frame);
   }
   return {};

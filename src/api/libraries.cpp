@@ -28,12 +28,13 @@ class PermanentCode {
 
   void add(const os::LoadedImage& image, uint64_t address) {
     for (size_t index = 0; index < os::segment_count(image); ++index) {
-      const auto [type, flags, start, size, alignment] = os::segment_of(image, index);
-      const auto begin = static_cast<uintptr_t>(image.bias + start);
-      if (type != elf::kSegmentLoad || address - begin >= size || used_ >= slots_.size()) continue;
+      const os::LoadedSegment segment = os::segment_of(image, index);
+      const uintptr_t begin = image.bias + segment.address;
+      if (segment.type != elf::kSegmentLoad || address - begin >= segment.size) continue;
+      if (used_ >= slots_.size()) return;
       if (const size_t next = used_++; next < slots_.size()) {
         slots_[next].begin = begin;
-        slots_[next].end.store(static_cast<uintptr_t>(begin + size), std::memory_order_release);
+        slots_[next].end.store(begin + segment.size, std::memory_order_release);
       }
     }
   }

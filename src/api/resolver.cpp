@@ -3,8 +3,10 @@
 #include "api/libraries.h"
 #include "api/status.h"
 #include "codec/demangle.h"
+#include "os/self.h"
 #include "os/stack.h"
 #include "report/assembler.h"
+#include "report/runtime_frames.h"
 #include "report/settings.h"
 #include "target/module_binaries.h"
 #include "target/this_process.h"
@@ -36,17 +38,35 @@ class Resolver {
     const os::Lock lock(mutex_);
     scratch_.reset();
     ReportAssembler assembler(scratch_);
-    ReportThread thread{.stack = SPOOR_TRY(raw_stack(assembler, addresses, libraries))};
+    // Generated code comes and goes, so nothing is kept of it.
+    Warnings passing_warnings(scratch_);
+    Finder passing(scratch_, passing_warnings, finder_->options());
+    Runtimes* runtimes = file_ ? nullptr : SPOOR_TRY(runtimes_for(addresses, passing));
+    ReportThread thread{.stack = SPOOR_TRY(raw_stack(assembler, addresses, libraries, runtimes))};
     const Report raw{.threads = {&thread, 1}, .modules = assembler.modules()};
-    Report report = SPOOR_TRY(name_frames(
-        scratch_, raw, [&](size_t module) { return symbolizer_for(assembler.source_of(module)); }));
+    Report report = SPOOR_TRY(name_frames(scratch_, raw, [&](size_t index) -> Result<Symbolizer*> {
+      const Module& module = assembler.source_of(index);
+      if (module.is_generated) return Symbolizer::create(*SPOOR_TRY(open_binary(passing, module)));
+      return symbolizer_for(module);
+    }));
     report.warnings = warnings_.messages();
+    if (runtimes != nullptr) report = SPOOR_TRY(with_runtime_frames(scratch_, report, *runtimes));
     return frames.adopt(report);
   }
 
  private:
+  // Listing the modules is costly, and needed only to find a JIT compiler's objects.
+  Result<Runtimes*> runtimes_for(std::span<const uintptr_t> addresses, Finder& finder) {
+    const auto is_generated = [](uintptr_t address) { return os::header_at(address - 1) == 0; };
+    const ModuleMap map = std::ranges::any_of(addresses, is_generated)
+                              ? SPOOR_TRY(modules_of_this_process(scratch_))
+                              : ModuleMap();
+    return Runtimes::create(memory_, *SPOOR_TRY(scratch_.make<ModuleBinaries>(finder, map)),
+                            {.id = os::this_process_id()});
+  }
+
   Result<ReportStack> raw_stack(ReportAssembler& assembler, std::span<const uintptr_t> addresses,
-                                const spoor_libraries* libraries) {
+                                const spoor_libraries* libraries, Runtimes* runtimes) {
     const std::span<RawFrame> frames = SPOOR_TRY(scratch_.array<RawFrame>(addresses.size()));
     for (size_t index = 0; index < frames.size(); ++index) {
       frames[index] = {.address = addresses[index],
@@ -56,7 +76,8 @@ class Resolver {
     ReportStack stack = SPOOR_TRY(assembler.stack_of({frames}, [&](RuntimeAddress address) {
       const Result<const Module*> module = module_at(address, libraries);
       if (!module && module.error().is_out_of_memory()) found = module.error();
-      return module.value_or(nullptr);
+      const bool is_generated = module && *module == nullptr && runtimes != nullptr;
+      return is_generated ? runtimes->generated_module_at(address) : module.value_or(nullptr);
     }));
     SPOOR_TRY(found);
     // Bare addresses do not tell how they were found, or why there are no more.
@@ -91,6 +112,7 @@ class Resolver {
   os::Mutex mutex_;
   Arena arena_;
   Arena scratch_;
+  RunningMemory memory_;
   Warnings warnings_{arena_};
   Finder* finder_ = nullptr;
   SymbolizerOptions options_;

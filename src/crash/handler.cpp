@@ -15,6 +15,7 @@ namespace {
 constexpr uint32_t kDefaultDeadlineMs = 10'000;
 constexpr uint32_t kSnapshotDeadlineMs = 10'000;
 constexpr uint32_t kExceptionDeadlineMs = 1'000;
+constexpr uint32_t kHooksDeadlineMs = 2'000;
 constexpr uint32_t kWriteDeadlineMs = 5'000;
 
 struct Installation {
@@ -64,6 +65,21 @@ bool write(const Report& report) {
   return outcome != os::Outcome::kFaulted;
 }
 
+// A runtime's own code may fault, or wait for a thread that is parked. Then its tables still serve.
+bool write_with_runtimes(const Snapshot& snapshot, Report report) {
+  for (const bool calls_hooks : {true, false}) {
+    Workspace workspace;
+    Report whole;
+    const auto ask = [&]() -> Status {
+      whole = SPOOR_TRY(snapshot.with_runtimes(workspace.finder, report, calls_hooks));
+      return {};
+    };
+    const uint32_t deadline_ms = calls_hooks ? kHooksDeadlineMs : installed->deadline_ms;
+    if (attempt(report, "asking the language runtimes", deadline_ms, ask)) return write(whole);
+  }
+  return write(report);
+}
+
 void report_crash(const os::Fault& fault) {
   installed->for_snapshot.reset();
   installed->for_remarks.reset();
@@ -87,7 +103,8 @@ void report_crash(const os::Fault& fault) {
     return {};
   };
   if (installed->shows_arguments &&
-      attempt(raw, "reading the arguments", installed->deadline_ms, inspect) && write(named))
+      attempt(raw, "reading the arguments", installed->deadline_ms, inspect) &&
+      write_with_runtimes(snapshot, named))
     return;
 
   Workspace naming;
@@ -96,7 +113,7 @@ void report_crash(const os::Fault& fault) {
                                                  installed->settings.symbolizer));
     return {};
   });
-  if (!is_named || !write(named)) write(raw);
+  if (!write_with_runtimes(snapshot, is_named ? named : raw)) write(raw);
 }
 
 Status reserve(Arena& arena, size_t size) {

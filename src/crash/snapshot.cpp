@@ -2,6 +2,7 @@
 
 #include "os/self.h"
 #include "report/original_fault.h"
+#include "report/runtime_frames.h"
 #include "target/kernel_registers.h"
 #include "target/this_process.h"
 
@@ -19,6 +20,24 @@ std::string_view word_for(Access access) {
   }
   return {};
 }
+
+// This process, for one stage of the report.
+struct OwnProcess {
+  static Result<OwnProcess*> open(Finder& finder, const ModuleMap& map) {
+    OwnProcess* own = SPOOR_TRY(finder.arena().make<OwnProcess>(finder, map));
+    own->runtimes =
+        SPOOR_TRY(Runtimes::create(own->memory, own->binaries, {.id = os::this_process_id()}));
+    own->unwinder = SPOOR_TRY(Unwinder::create(own->memory, own->binaries, *own->runtimes));
+    return own;
+  }
+
+  OwnProcess(Finder& finder, const ModuleMap& map) : binaries(finder, map) {}
+
+  LocalMemory memory;
+  ModuleBinaries binaries;
+  Runtimes* runtimes = nullptr;
+  Unwinder* unwinder = nullptr;
+};
 
 }  // namespace
 
@@ -55,14 +74,15 @@ Status Snapshot::take() {
   const Status listed = list_other_threads(others);
   SPOOR_TRY(add_modules());
 
-  LocalMemory memory;
-  ModuleBinaries binaries(finder_, map_);
-  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
-  const RawTrace trace = SPOOR_TRY(unwind(unwinder, fault_.context, crashed_));
-  report_.original_fault = find_original_fault(*report_.signal, trace, memory);
+  OwnProcess& own = *SPOOR_TRY(OwnProcess::open(finder_, map_));
+  unwinder_ = own.unwinder;
+  runtimes_ = own.runtimes;
+  const RawTrace trace = SPOOR_TRY(unwind(fault_.context, crashed_));
+  report_.original_fault = find_original_fault(*report_.signal, trace, own.memory);
   SPOOR_TRY(contexts_.push(fault_.context));
   if (fault_.is_abort) SPOOR_TRY(add_abort_message());
-  SPOOR_TRY(add_other_threads(unwinder, others.span()));
+  SPOOR_TRY(add_other_threads(others.span()));
+  SPOOR_TRY(add_warnings(arena_, report_, finder_.warnings().messages()));
   return listed;
 }
 
@@ -89,7 +109,7 @@ Status Snapshot::add_modules() {
   return {};
 }
 
-Status Snapshot::add_other_threads(Unwinder& unwinder, std::span<const os::ParkedThread> threads) {
+Status Snapshot::add_other_threads(std::span<const os::ParkedThread> threads) {
   const std::span<ReportThread> all = SPOOR_TRY(arena_.array<ReportThread>(1 + threads.size()));
   all[0] = crashed_;
   for (size_t index = 0; index < threads.size(); ++index) {
@@ -99,18 +119,20 @@ Status Snapshot::add_other_threads(Unwinder& unwinder, std::span<const os::Parke
               .name = parked.name,
               .is_stopped = parked.context != nullptr,
               .stack = {.end = parked.why_running}};
-    if (thread.is_stopped) SPOOR_TRY(unwind(unwinder, parked.context, thread));
+    if (thread.is_stopped) SPOOR_TRY(unwind(parked.context, thread));
     SPOOR_TRY(contexts_.push(parked.context));
     report_.threads = all.first(2 + index);
   }
   return {};
 }
 
-Result<RawTrace> Snapshot::unwind(Unwinder& unwinder, const void* context, ReportThread& thread) {
+Result<RawTrace> Snapshot::unwind(const void* context, ReportThread& thread) {
   const Registers registers = registers_of(context);
   thread.registers = SPOOR_TRY(assembler_.registers_of(registers, kHost));
-  const RawTrace trace = SPOOR_TRY(unwinder.unwind(registers, arena_));
-  thread.stack = SPOOR_TRY(assembler_.stack_of(trace, map_));
+  const RawTrace trace = SPOOR_TRY(unwinder_->unwind(registers, arena_));
+  const ReportStack stack = SPOOR_TRY(assembler_.stack_of(trace, *runtimes_));
+  report_.modules = assembler_.modules();
+  thread.stack = stack;
   return trace;
 }
 
@@ -123,11 +145,21 @@ Result<Report> Snapshot::inspected(Finder& finder, const SymbolizerOptions& opti
     threads[index] = SPOOR_TRY(arena.make<ThreadRegisters>(ThreadRegisters{
         registers_of(context), vector_registers_from(kHost, os::vector_state_of(context))}));
   }
-  LocalMemory memory;
-  ModuleBinaries binaries(finder, map_);
-  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
+  OwnProcess& own = *SPOOR_TRY(OwnProcess::open(finder, map_));
   return Inspector(finder, options, {})
-      .inspect(arena, report_, {assembler_, threads, memory, unwinder, binaries});
+      .inspect(arena, report_, {assembler_, threads, own.memory, *own.unwinder, own.binaries});
+}
+
+Result<Report> Snapshot::with_runtimes(Finder& finder, const Report& report,
+                                       bool calls_hooks) const {
+  Runtimes& runtimes = *SPOOR_TRY(OwnProcess::open(finder, map_))->runtimes;
+  if (!calls_hooks) runtimes.leave_out_hooks();
+  Vector<uint64_t> stopped(finder.arena());
+  for (const ReportThread& thread : report.threads) {
+    if (thread.is_stopped) SPOOR_TRY(stopped.push(thread.id));
+  }
+  SPOOR_TRY(runtimes.record_interpreted_frames(stopped.span()));
+  return with_runtime_frames(finder.arena(), report, runtimes);
 }
 
 Status Snapshot::add_abort_message() {

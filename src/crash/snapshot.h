@@ -24,13 +24,15 @@ class Snapshot {
 
   // The report with its frames named, and with what the process's memory tells about them.
   Result<Report> inspected(Finder& finder, const SymbolizerOptions& options) const;
+  // Any of those reports with what language runtimes add. `calls_hooks` lets it run their code.
+  Result<Report> with_runtimes(Finder& finder, const Report& report, bool calls_hooks) const;
 
  private:
   void describe_signal();
   Status list_other_threads(Vector<os::ParkedThread>& threads);
   Status add_modules();
-  Status add_other_threads(Unwinder& unwinder, std::span<const os::ParkedThread> threads);
-  Result<RawTrace> unwind(Unwinder& unwinder, const void* context, ReportThread& thread);
+  Status add_other_threads(std::span<const os::ParkedThread> threads);
+  Result<RawTrace> unwind(const void* context, ReportThread& thread);
   Status add_abort_message();
 
   Arena& arena_;
@@ -39,6 +41,8 @@ class Snapshot {
   ReportAssembler assembler_;
   Vector<const void*> contexts_;  // For each thread of the report. Null if it was not stopped.
   ModuleMap map_;
+  RuntimeCode* runtimes_ = nullptr;
+  Unwinder* unwinder_ = nullptr;
   Report report_;
   ReportThread crashed_;
   ReportFrame innermost_;

@@ -2,6 +2,8 @@
 
 #include "os/self.h"
 #include "os/stack.h"
+#include "report/runtime_frames.h"
+#include "target/local_memory.h"
 
 namespace spoor::leaks {
 namespace {
@@ -33,6 +35,13 @@ Result<std::span<ReportLeak>> count_leaks(Arena& arena, const Findings& findings
     return std::tie(a.bytes, a.is_direct, a.blocks) > std::tie(b.bytes, b.is_direct, b.blocks);
   });
   return std::span(leaks.begin(), end);
+}
+
+Result<Report> with_runtime_names(const Report& report, Finder& finder, const ModuleMap& map) {
+  RunningMemory memory;
+  ModuleBinaries binaries(finder, map);
+  Runtimes* runtimes = SPOOR_TRY(Runtimes::create(memory, binaries, {.id = os::this_process_id()}));
+  return with_runtime_frames(finder.arena(), report, *runtimes);
 }
 
 }  // namespace
@@ -77,6 +86,7 @@ Result<size_t> Checker::report_leaks(const ThreadState& self, os::Sleepers sleep
       .modules = findings.assembler.modules()};
   Finder finder(arena, warnings, settings_.search);
   Report report = findings.assembler.named(arena, raw, finder, settings_.symbolizer).value_or(raw);
+  report = with_runtime_names(report, finder, findings.modules).value_or(report);
 
   const std::span<bool> is_suppressed = SPOOR_TRY(arena.array<bool>(report.leaks.size()));
   for (size_t index = 0; index < is_suppressed.size(); ++index) {

@@ -174,7 +174,11 @@ Status read_sections(Arena& arena, Header& header) {
       sections[i].name = string_at(names, header.sections.entry(file, i).u32()).value_or("");
     }
   }
-  if (file.kind == ObjectFile::Kind::kRelocatable) lay_out(sections);
+  // A JIT compiler writes into an object file where it has put the code.
+  const auto is_placed = [](const Section& each) { return each.is_code && each.address != 0; };
+  if (file.kind == ObjectFile::Kind::kRelocatable && std::ranges::none_of(sections, is_placed)) {
+    lay_out(sections);
+  }
   file.sections = sections;
   return {};
 }

@@ -28,11 +28,13 @@ else()
     linux/fault.cpp
     linux/file.cpp
     linux/file_system.cpp
+    linux/landmark.cpp
     linux/launch.cpp
     linux/loader.cpp
     linux/mutex.cpp
     linux/pages.cpp
     linux/parking.cpp
+    linux/process_identity.cpp
     linux/processors.cpp
     linux/program_start.cpp
     linux/reserves.cpp

@@ -19,6 +19,9 @@ constexpr uintptr_t kLeastPageSize = 4096;
 bool is_readable(uintptr_t address);
 // The same for each page of a range.
 bool is_readable(uintptr_t address, size_t size);
+// Has the kernel do the reading, so that no other thread can make it fault by unmapping the memory.
+// Where that is refused, the pages are checked first. It leaves errno alone.
+bool copy_from_self(uintptr_t address, std::span<uint8_t> output);
 // Sets the low bit of a byte for each page from `address` on that is in memory. False if unknown.
 bool find_resident_pages(uintptr_t address, std::span<uint8_t> pages);
 // The first few thousand characters of a C string. Empty if the pointer is bad.

@@ -28,6 +28,7 @@ struct FileInfo {
   uint64_t inode = 0;
   uint64_t modified_ns = 0;  // Since the epoch.
   uint64_t accessed_ns = 0;
+  uint64_t owner = 0;
   bool is_private = false;  // It is this user's, and no one else may write to it.
 
   bool is_same_file(const FileInfo& other) const {

@@ -42,6 +42,7 @@ struct LoadedSegment {
   uintptr_t address;  // In the file's terms.
   uintptr_t size;
   uintptr_t alignment;
+  uintptr_t file_size = 0;  // The rest begins as zeros.
 };
 
 // For an image that is known to be loaded still: its headers are read without a check.

@@ -5,10 +5,12 @@ target_sources(spoor_engine PRIVATE
   destination.cpp
   inspected_stack.cpp
   inspection.cpp
+  interleaving.cpp
   json.cpp
   kernel_signal.cpp
   naming.cpp
   original_fault.cpp
+  runtime_frames.cpp
   settings.cpp
   short_names.cpp
   source_lines.cpp

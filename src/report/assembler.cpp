@@ -15,6 +15,7 @@ Result<ReportStack> ReportAssembler::stack_of(const RawTrace& trace, ModuleFinde
     const RawFrame& raw = trace.frames[index];
     ReportFrame& frame = frames[index];
     frame.address = {raw.address};
+    frame.stack_pointer = raw.stack_pointer;
     frame.is_return_address = raw.kind == AddressKind::kReturn;
     frame.unwound_by = name_of(raw.method);
     frame.is_guessed = is_guess(raw.method);
@@ -27,8 +28,8 @@ Result<ReportStack> ReportAssembler::stack_of(const RawTrace& trace, ModuleFinde
   return ReportStack{frames, name_of(trace.end)};
 }
 
-Result<ReportStack> ReportAssembler::stack_of(const RawTrace& trace, const ModuleMap& map) {
-  return stack_of(trace, [&](RuntimeAddress address) { return map.find(address); });
+Result<ReportStack> ReportAssembler::stack_of(const RawTrace& trace, RuntimeCode& code) {
+  return stack_of(trace, [&](RuntimeAddress address) { return code.module_at(address); });
 }
 
 Result<std::span<const ReportRegister>> ReportAssembler::registers_of(

@@ -3,8 +3,7 @@
 
 #include "arch/registers.h"
 #include "report/naming.h"
-#include "target/module_map.h"
-#include "unwind/raw_trace.h"
+#include "unwind/code_map.h"
 
 namespace spoor {
 
@@ -21,7 +20,7 @@ class ReportAssembler {
   Status add_modules(const ModuleMap& map);
 
   Result<ReportStack> stack_of(const RawTrace& trace, ModuleFinder find);
-  Result<ReportStack> stack_of(const RawTrace& trace, const ModuleMap& map);
+  Result<ReportStack> stack_of(const RawTrace& trace, RuntimeCode& code);
   Result<std::span<const ReportRegister>> registers_of(const Registers& registers,
                                                        const Architecture& architecture);
 

@@ -1,10 +1,33 @@
-// Walks a stack by address: each step yields the inlined calls there, then the one that holds them.
+// Ways through the stacks of a report.
 #pragma once
 
+#include "base/function_ref.h"
+#include "base/result.h"
 #include "report/report.h"
 
 namespace spoor {
 
+inline Status for_each_stack(const Report& report, FunctionRef<Status(ReportStack&)> visit) {
+  for (ReportThread& thread : report.threads) SPOOR_TRY(visit(thread.stack));
+  for (ReportLeak& leak : report.leaks) SPOOR_TRY(visit(leak.stack));
+  return {};
+}
+
+inline size_t count_addresses(std::span<const ReportFrame> frames) {
+  return static_cast<size_t>(std::ranges::count(frames, false, &ReportFrame::is_inlined));
+}
+
+// What a call that was inlined into the frame shares with it.
+inline ReportFrame without_name(ReportFrame frame) {
+  frame.function = frame.symbol = frame.named_by = frame.unnamed_because = frame.foreign = {};
+  frame.language = {};
+  frame.symbol_offset.reset();
+  frame.arguments = frame.locals = {};
+  frame.frame_info = nullptr;
+  return frame;
+}
+
+// Walks a stack by address: each step yields the inlined calls there, then the one that holds them.
 class CallsByAddress {
  public:
   explicit CallsByAddress(std::span<const ReportFrame> frames) : rest_(frames) {}

@@ -2,6 +2,7 @@
 
 #include "report/kernel_signal.h"
 #include "report/original_fault.h"
+#include "report/runtime_frames.h"
 #include "target/core_memory.h"
 #include "target/core_modules.h"
 
@@ -28,14 +29,18 @@ class CoreReporter {
         .program = map.modules().empty() ? notes_.process_name : map.modules().front().path,
         .machine = name_of(notes_.machine.machine)};
     SPOOR_TRY(assembler_.add_modules(map));
+    Runtimes& runtimes = *SPOOR_TRY(Runtimes::create(
+        memory_, binaries_, {RuntimeProcess::Kind::kCore, notes_.process_id, notes_.user}));
+    Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory_, binaries_, runtimes));
+    SPOOR_TRY(add_threads(unwinder, runtimes));
     report_.modules = assembler_.modules();
-    Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory_, binaries_));
-    SPOOR_TRY(add_threads(unwinder));
     SPOOR_TRY(add_crash(unwinder));
     SPOOR_TRY(warn_of_files());
 
     Report named = SPOOR_TRY(inspector_.inspect(
         arena_, report_, {assembler_, registers_.span(), memory_, unwinder, binaries_}));
+    SPOOR_TRY(runtimes.record_interpreted_frames({}));
+    named = SPOOR_TRY(with_runtime_frames(arena_, named, runtimes));
     Warnings& warnings = binaries_.finder().warnings();
     core_.add_warnings(warnings);
     SPOOR_TRY(add_warnings(arena_, named, warnings.messages()));
@@ -43,14 +48,14 @@ class CoreReporter {
   }
 
  private:
-  Status add_threads(Unwinder& unwinder) {
+  Status add_threads(Unwinder& unwinder, Runtimes& runtimes) {
     Vector<ReportThread> threads(arena_);
     for (const CoreThread& thread : notes_.threads) {
       const RawTrace trace = SPOOR_TRY(unwinder.unwind(thread.general, arena_));
       SPOOR_TRY(threads.push(
           {.id = thread.id,
            .name = thread.id == notes_.process_id ? notes_.process_name : "",
-           .stack = SPOOR_TRY(assembler_.stack_of(trace, binaries_.map())),
+           .stack = SPOOR_TRY(assembler_.stack_of(trace, runtimes)),
            .registers = SPOOR_TRY(assembler_.registers_of(thread.general, notes_.machine))}));
       SPOOR_TRY(registers_.push(
           SPOOR_TRY(arena_.make<ThreadRegisters>(ThreadRegisters{thread.general, thread.vector}))));
@@ -80,14 +85,11 @@ class CoreReporter {
     const ReportStack& stack = report_.threads[0].stack;
     const Module* library =
         stack.frames.empty() ? nullptr : binaries_.map().find(stack.frames[0].address);
-    const Binary* binary = library != nullptr ? SPOOR_TRY(binaries_.of(*library)) : nullptr;
-    if (binary == nullptr) return "";
-    uint64_t record = 0;
-    (void)binary->object().for_each_symbol(arena_, [&](const Symbol& symbol) {
-      if (std::strcmp(symbol.name, "__abort_msg") == 0)
-        record = core_.read_word(symbol.address + library->bias.value).value_or(0);
-      return Status();
-    });
+    const std::optional<uint64_t> variable =
+        library != nullptr ? SPOOR_TRY(binaries_.find_variable(*library, "__abort_msg"))
+                           : std::nullopt;
+    if (!variable) return "";
+    const uint64_t record = core_.read_word(*variable).value_or(0);
     const std::string_view text =
         string_at(SPOOR_TRY(core_.copy(arena_, record + 4, kLongest)), 0).value_or("");
     return text.substr(0, text.find_last_not_of('\n') + 1);
@@ -99,7 +101,7 @@ class CoreReporter {
     const std::span<bool> is_used = SPOOR_TRY(arena_.array<bool>(doubts_.size()));
     for (const ReportThread& thread : report_.threads) {
       for (const ReportFrame& frame : thread.stack.frames) {
-        if (frame.module) is_used[*frame.module] = true;
+        if (frame.module && *frame.module < is_used.size()) is_used[*frame.module] = true;
       }
     }
     Warnings& warnings = binaries_.finder().warnings();

@@ -48,6 +48,7 @@ bool starts_with_any(std::string_view text, std::span<const std::string_view> pr
 }  // namespace
 
 bool is_runtime_library(const Report& report, const ReportFrame& frame) {
+  if (frame.is_runtime_entry) return true;
   const ReportModule* module = report.module_of(frame);
   if (module != nullptr && starts_with_any(base_name(module->path), kRuntimeModules)) return true;
   if (frame.location.line != 0) {

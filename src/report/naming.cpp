@@ -5,6 +5,7 @@
 #include "binary/hint.h"
 #include "report/calls.h"
 #include "report/cause.h"
+#include "runtimes/call.h"
 #include "symbols/names.h"
 
 namespace spoor {
@@ -12,8 +13,8 @@ namespace {
 
 std::string_view word_for(NameSource source) {
   switch (source) {
-    case NameSource::kDwarf: return "dwarf";
-    case NameSource::kSymbolTable: return "symbol table";
+    case NameSource::kDwarf: return source::kDwarf;
+    case NameSource::kSymbolTable: return source::kSymbolTable;
     case NameSource::kGoTable: return "go table";
     case NameSource::kNone: break;
   }
@@ -90,7 +91,7 @@ class Namer {
     for (size_t index = 0; index < lookups_.size(); ++index) {
       SPOOR_TRY(look_up(index));
     }
-    SPOOR_TRY(for_each_stack([&](ReportStack& stack) { return rewrite(stack); }));
+    SPOOR_TRY(for_each_stack(report_, [&](ReportStack& stack) { return rewrite(stack); }));
     if (report_.cause.empty() || has_news_) {
       const std::string_view cause = SPOOR_TRY(describe_cause(arena_, report_));
       if (!cause.empty()) report_.cause = cause;
@@ -99,12 +100,6 @@ class Namer {
   }
 
  private:
-  Status for_each_stack(FunctionRef<Status(ReportStack&)> visit) const {
-    for (ReportThread& thread : report_.threads) SPOOR_TRY(visit(thread.stack));
-    for (ReportLeak& leak : report_.leaks) SPOOR_TRY(visit(leak.stack));
-    return {};
-  }
-
   // Null if the calls need no lookup, or lie in no module.
   Lookups* lookups_for(std::span<const ReportFrame> calls) const {
     if (!needs_lookup(report_, calls)) return nullptr;
@@ -185,15 +180,6 @@ class Namer {
       SPOOR_TRY(frames.push(frame));
     }
     return {};
-  }
-
-  static ReportFrame without_name(ReportFrame frame) {
-    frame.function = frame.symbol = frame.named_by = frame.unnamed_because = frame.foreign = {};
-    frame.language = {};
-    frame.symbol_offset.reset();
-    frame.arguments = frame.locals = {};
-    frame.frame_info = nullptr;
-    return frame;
   }
 
   Arena& arena_;

@@ -55,7 +55,7 @@ struct ReportFrame {
   // As `unwound_by`: the function had left by a tail call, and the debug information proves it.
   static constexpr std::string_view kTailCall = "tail call";
 
-  // As `unwound_by`: it has no machine frame, and shares the address of the code that runs it.
+  // As `unwound_by`: it has no machine frame, and its address is a place in bytecode.
   static constexpr std::string_view kInterpreter = "interpreter";
 
   bool is_interpreted() const { return unwound_by == kInterpreter; }
@@ -64,6 +64,7 @@ struct ReportFrame {
   FileAddress lookup_address() const { return {offset.value - (is_return_address ? 1 : 0)}; }
 
   RuntimeAddress address;
+  uint64_t stack_pointer = 0;  // Only while the report is being made, and not for every frame.
   std::optional<uint32_t> module;
   FileAddress offset;
   bool is_return_address = false;

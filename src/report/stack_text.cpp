@@ -9,6 +9,7 @@
 #include "report/short_names.h"
 #include "report/source_lines.h"
 #include "report/values_text.h"
+#include "runtimes/call.h"
 #include "support/path.h"
 
 namespace spoor {
@@ -28,11 +29,6 @@ bool same_frame(const ReportFrame& a, const ReportFrame& b) {
 
 bool same_frames(Frames a, Frames b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_frame);
-}
-
-uint64_t count_addresses(Frames frames) {
-  return static_cast<uint64_t>(std::count_if(frames.begin(), frames.end(),
-                                             [](const auto& frame) { return !frame.is_inlined; }));
 }
 
 // Frames at the start of a stack that come again and again.
@@ -78,6 +74,10 @@ class StackPrinter {
     if (style_.columns != 0) folder_ = os::working_directory(folder_buffer_).value_or({});
     measure();
     for (Frames rest = stack_.frames; !rest.empty();) {
+      if (const size_t folded = fold_entry_frames(rest)) {
+        rest = rest.subspan(folded);
+        continue;
+      }
       const Recursion recursion = find_recursion(rest);
       const Frames shown =
           recursion.period != 0 ? rest.first(recursion.period) : *CallsByAddress(rest);
@@ -107,6 +107,20 @@ class StackPrinter {
     out_ << '\n';
   }
 
+  // Gives how many frames it has folded. The innermost is always shown.
+  size_t fold_entry_frames(Frames frames) {
+    size_t length = 0;
+    for (const Frames calls : CallsByAddress(frames)) {
+      if (number_ == 0 || !calls.back().is_runtime_entry || calls.front().omitted_before != 0)
+        break;
+      length += calls.size();
+    }
+    const uint64_t count = count_addresses(frames.first(length));
+    if (count != 0) note("... ", Counted{count, "frame"}, " of the runtime's entry code");
+    number_ += count;
+    return length;
+  }
+
   // The frames that the report left out of a deep stack are counted with the recursion around them.
   void print_repeats(Frames cycle, Frames all) {
     const Frames folded = all.subspan(cycle.size());
@@ -126,7 +140,8 @@ class StackPrinter {
       note("... ", Counted{omitted, "frame"}, " left out");
       number_ += omitted;
     }
-    const bool is_exact = number_ > 0 && !calls.back().is_return_address;
+    const bool is_exact =
+        number_ > 0 && !calls.back().is_return_address && !calls.back().is_interpreted();
     // Of two such in a row, the first is the trampoline that the handler returns to.
     if (is_exact && follows_exact_) note(kInterruptedMark);
     follows_exact_ = is_exact;
@@ -164,6 +179,8 @@ class StackPrinter {
       out_ << '\n' << Spaces{indent_for(place)};
     }
     Inked(out_, style_, is_library ? ink::kFaint : ink::kPlace) << Escaped{place};
+    if (needs_language(frame))
+      Inked(out_, style_, ink::kFaint) << "  [" << Escaped{frame.language} << ']';
     if (frame.is_guessed && !frame.is_inlined) Inked(out_, style_, ink::kNote) << "  (guessed)";
     if (frame.unwound_by == ReportFrame::kTailCall && !frame.is_inlined)
       Inked(out_, style_, ink::kFaint) << "  (tail call)";
@@ -175,6 +192,18 @@ class StackPrinter {
       print_source_lines(out_, style_, frame.location, module != nullptr ? module->path : "",
                          number_width_ + 2 * kGap);
     }
+  }
+
+  // C and C++ go without saying, as does the language of a whole stack. A bare frame stays as
+  // `spoor resolve` expects it.
+  bool needs_language(const ReportFrame& frame) const {
+    const bool is_bare =
+        frame.module && frame.location.line == 0 && frame.named_by != source::kMethodTable;
+    if (is_bare || frame.language.empty() || frame.language == "c" || frame.language == "c++")
+      return false;
+    return !frame.module || std::ranges::any_of(stack_.frames, [&](const ReportFrame& other) {
+      return other.language != frame.language && !is_runtime_library(report_, other);
+    });
   }
 
   // In the column of places, or as near to it as the terminal allows.
@@ -194,8 +223,10 @@ class StackPrinter {
       if (location.column != 0) place << ':' << location.column;
     } else if (const ReportModule* module = report_.module_of(frame)) {
       place << base_name(module->path) << '+' << Hex{frame.offset.value};
+    } else if (!location.file.empty()) {
+      place << nearby(location.file);
     } else {
-      place << Hex{frame.address.value} << " (in no module)";
+      place << Hex{frame.address.value} << (frame.function.empty() ? " (in no module)" : "");
     }
     return place.text();
   }

@@ -1,6 +1,7 @@
 target_sources(spoor_engine PRIVATE
   kernel_registers.cpp
   local_memory.cpp
+  memory_reads.cpp
   module_binaries.cpp
   module_map.cpp
   this_process.cpp

@@ -25,9 +25,12 @@ Status add_thread(CoreNotes& notes, Bytes status) {
       {.id = at(is_wide ? 32 : 24).u32(), .signal = at(12).u16(), .general = *registers});
 }
 
-// struct elf_prpsinfo: four ids begin with the process's own, and its name follows them.
+// struct elf_prpsinfo: a user and a group, four ids that begin with the process's own, and its
+// name.
 void add_process(CoreNotes& notes, Bytes info) {
-  Cursor in(info, notes.machine.byte_order, notes.machine.address_size == 8 ? 24 : 12);
+  const size_t word = notes.machine.address_size;
+  Cursor in(info, notes.machine.byte_order, 2 * word);
+  notes.user = in.take(word).unsigned_of(word / 2);
   notes.process_id = in.take(16).u32();
   const std::string_view name = as_text(in.bytes(16));
   notes.process_name = name.substr(0, name.find('\0'));

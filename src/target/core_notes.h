@@ -45,6 +45,7 @@ struct CoreNotes {
   Vector<CoreMapping> files;   // qemu-user lists none.
   Bytes auxiliary_vector;
   uint64_t process_id = 0;
+  uint64_t user = 0;
   std::string_view process_name;
   bool is_from_gdb = false;
 };

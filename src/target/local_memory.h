@@ -36,4 +36,15 @@ class LocalMemory final : public Memory {
   std::array<uintptr_t, 16> readable_{};
 };
 
+// The same memory where other threads may unmap it at any moment. Each read is a system call.
+class RunningMemory final : public Memory {
+ public:
+  RunningMemory() : Memory(kHost) {}
+
+  bool read(uint64_t address, std::span<uint8_t> output) override {
+    return fits(address, output.size(), UINTPTR_MAX) &&
+           os::copy_from_self(static_cast<uintptr_t>(address), output);
+  }
+};
+
 }  // namespace spoor

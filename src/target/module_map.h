@@ -21,7 +21,8 @@ struct Module {
 
   // Where its contents are, if not at `path`.
   std::string_view other_path;  // Opens a file that was deleted or replaced, while it is mapped.
-  Bytes image;                  // A module with no file: the vDSO.
+  Bytes image;                  // A module with no file: the vDSO, or a JIT compiler's object.
+  bool is_generated = false;    // The latter.
 };
 
 // The range that the loaded ones among `segments` cover in a process.

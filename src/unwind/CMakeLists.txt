@@ -11,6 +11,7 @@ target_sources(spoor_engine PRIVATE
   decode_thumb.cpp
   decode_x86_64.cpp
   file_tables.cpp
+  frame_extents.cpp
   frame_model.cpp
   go_frames.cpp
   go_threads.cpp
@@ -19,6 +20,7 @@ target_sources(spoor_engine PRIVATE
   packed_rule.cpp
   pe_tables.cpp
   prologue.cpp
+  registered_frames.cpp
   signal_frame.cpp
   slow_walk.cpp
   stack_bounds.cpp

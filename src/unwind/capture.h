@@ -7,6 +7,7 @@
 #include <span>
 
 #include "arch/host.h"
+#include "unwind/packed_rule.h"
 #include "unwind/raw_trace.h"
 
 namespace spoor {
@@ -14,6 +15,9 @@ namespace spoor {
 // Call it as `capture_stack(current_frame(), ...)`, in a function that is never inlined. Before
 // any are skipped, the first address is where that function returns to. Gives how many were stored.
 size_t capture_stack(const FramePointers& start, std::span<uintptr_t> addresses, size_t skip);
+
+// The rule that a capture has kept for a return address.
+std::optional<PackedRule> cached_rule(uintptr_t pc);
 
 struct CapturedStep {
   UnwindMethod method = UnwindMethod::kRegisters;

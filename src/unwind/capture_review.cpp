@@ -6,7 +6,6 @@
 #include "unwind/stack_bounds.h"
 
 namespace spoor {
-namespace {
 
 using Base = PackedRule::Base;
 
@@ -17,8 +16,6 @@ std::optional<PackedRule> cached_rule(uintptr_t pc) {
   if (code && rule_cache.find(pc, pc ^ code->salt, rule)) return rule;
   return std::nullopt;
 }
-
-}  // namespace
 
 // No rule is kept for the output of a JIT compiler, or for where a signal struck. Those are taken
 // for guesses.

@@ -1,6 +1,7 @@
 #include "unwind/file_tables.h"
 
 #include "object/elf.h"
+#include "unwind/registered_frames.h"
 
 namespace spoor {
 namespace {
@@ -72,13 +73,16 @@ Status FileTables::list_functions(Arena& arena, const Architecture& machine, Bin
   const BinaryFile* unstripped = SPOOR_TRY(binary.debug_files())->symbols;
   const ObjectFile& object = unstripped != nullptr ? unstripped->object() : binary.object();
   Vector<AddressRange> functions(arena);
+  Vector<uint64_t> registries(arena);
   const Status listed = object.for_each_symbol(arena, [&](const Symbol& symbol) {
+    if (is_frame_registry(symbol)) return registries.push(symbol.address + bias_);
     const uint64_t begin = machine.code_address(symbol.address);
     return is_entered_by_call(symbol) ? functions.push({begin, begin + symbol.size}) : Status();
   });
   if (!listed && listed.error().is_out_of_memory()) return listed;
   std::sort(functions.begin(), functions.end());
   functions_ = functions.span();
+  frame_registries_ = registries.span();
   return {};
 }
 

@@ -20,6 +20,8 @@ class FileTables {
   AddressRange function_before(uint64_t address) const;
   // Where the kernel starts the program. Zero if it is not known.
   uint64_t entry_point() const { return entry_point_; }
+  // The variables in which a libgcc that is linked in keeps registered frames.
+  std::span<const uint64_t> frame_registries() const { return frame_registries_; }
   // Null unless it has code of Go's. It has the addresses of the file.
   const GoTable* go_table() const { return go_table_; }
 
@@ -35,6 +37,7 @@ class FileTables {
   dwarf::FrameIndex debug_frame_;
   const GoTable* go_table_ = nullptr;
   std::span<const AddressRange> functions_;
+  std::span<const uint64_t> frame_registries_;
 };
 
 inline constexpr FileTables kNoFileTables;

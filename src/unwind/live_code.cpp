@@ -8,6 +8,7 @@
 #include "os/stack.h"
 #include "target/module_binaries.h"
 #include "target/this_process.h"
+#include "unwind/registered_frames.h"
 
 namespace spoor {
 namespace {
@@ -24,6 +25,22 @@ struct KeptTables {
 };
 
 constinit std::atomic<const KeptTables*> kept_tables;
+
+constinit std::atomic<LiveCode::MethodRules> method_rules;
+
+// An address in the program, and one in libgcc_s or zero.
+std::pair<uintptr_t, uintptr_t> find_program_and_libgcc() {
+  static constinit std::atomic<uintptr_t> program;
+  static constinit std::atomic<uintptr_t> libgcc;
+  if (libgcc == 0) {
+    (void)os::for_each_image([](const os::LoadedImage& image) {
+      if (image.kind == os::LoadedImage::Kind::kProgram) program = image.header;
+      if (is_shared_libgcc(image.name) && libgcc == 0) libgcc = image.header;
+      return Status();
+    });
+  }
+  return {program, libgcc};
+}
 
 Result<FileTables> load_tables(Arena& arena, const os::LoadedImage& image) {
   const Module module = SPOOR_TRY(module_of(arena, image));
@@ -61,6 +78,7 @@ const Module* LiveCode::module_at(uint64_t address) {
     segments_[kept++] = {.type = segment.type,
                          .flags = segment.flags,
                          .address = segment.address,
+                         .file_size = segment.file_size,
                          .memory_size = segment.size};
   }
   module_.bias = {image_.bias};
@@ -80,6 +98,35 @@ const FileTables& LiveCode::tables_of(const Module& /*module*/) {
   const FileTables& tables = load_and_keep(image_, identity);
   errno = saved_errno;
   return tables;
+}
+
+// Other threads may be withdrawing their tables, but not the one for a frame on this stack.
+EntryLookup LiveCode::registered_entry(uint64_t address) {
+  const auto [program, libgcc_header] = find_program_and_libgcc();
+  const Module* libgcc = module_at(libgcc_header);
+  RunningMemory memory;
+  const std::optional<RegisteredEntry> entry = find_registered_entry(
+      memory, *this, libgcc != nullptr ? variables_of(*libgcc) : AddressRange(), program, address);
+  if (!entry) return std::nullopt;
+  return entry->parse(kHost, LocalMemory().view(entry->range.begin, entry->range.size()), address);
+}
+
+std::optional<UnwindRule> LiveCode::method_rule(uint64_t address) {
+  const MethodRules rules = method_rules.load(std::memory_order_relaxed);
+  return rules != nullptr ? rules(address) : std::nullopt;
+}
+
+void LiveCode::use_method_rules(MethodRules rules) { method_rules = rules; }
+
+AddressRange LiveCode::function_around(uint64_t address) {
+  const Module* module = module_at(address);
+  if (module == nullptr) return {};
+  LocalMemory memory;
+  EntryLookup found = LoadedTables(memory, *module).find_entry(address);
+  if (!found || !*found) found = tables_of(*module).find_entry(address);
+  if (!found || !*found) return {};
+  const auto& [section, entry, bias] = **found;
+  return {entry.range.begin + bias, entry.range.end + bias};
 }
 
 }  // namespace spoor

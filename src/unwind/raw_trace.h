@@ -17,6 +17,7 @@ enum class UnwindMethod : uint8_t {
   kGoTable,        // Go's own table of functions.
   kPeTables,       // .pdata and .xdata.
   kSignalContext,  // The registers that the kernel saved for a signal handler.
+  kMethodTable,    // A rule that a language runtime has registered.
   // The rest are inferred, and then checked: the address found must follow a call.
   kFramePointer,
   kPrologue,  // By reading the function's instructions.
@@ -33,6 +34,7 @@ constexpr std::string_view name_of(UnwindMethod method) {
     case UnwindMethod::kGoTable: return "go table";
     case UnwindMethod::kPeTables: return "pdata";
     case UnwindMethod::kSignalContext: return "signal context";
+    case UnwindMethod::kMethodTable: return "method table";
     case UnwindMethod::kFramePointer: return "frame pointer";
     case UnwindMethod::kPrologue: return "prologue";
     case UnwindMethod::kCallSite: return "call site";

@@ -13,6 +13,8 @@ namespace {
 
 // No real frame is larger, so a frame pointer that leads further is something else.
 constexpr uint64_t kMaxGuessedFrame = 64 * kMiB;
+// No interpreter's frame is larger, and no code lies so close above a stack pointer.
+constexpr uint64_t kNearStack = 64 * kKiB;
 
 // Each `by_` method says whether it settled the step, either with a caller or with an end.
 class Stepper {
@@ -37,6 +39,7 @@ class Stepper {
         by_pe_table(os::registered_function_at(static_cast<uintptr_t>(address_))))
       return end_;
     const bool is_wild = !is_code && (module != nullptr || !memory_.read_unsigned(address_, 1));
+    if (!is_code && by_runtime()) return end_;
     if (is_wild && !callee_.is_interrupted) return StackEnd::kBadReturnAddress;
     if ((!is_wild && by_fresh_frame_record()) || by_call_site() || by_frame_pointer()) return end_;
     rule_ = {};
@@ -59,19 +62,30 @@ class Stepper {
     const LoadedTables loaded(memory_, module);
     if (loaded.function_table()) return by_pe_table(*loaded.function_table()) || by_pe_leaf();
     const std::optional<ArmEntry> arm_entry = find_arm_entry(loaded.arm_index(), address_);
-    if (by_planted_address(loaded) || by_cfi(module, loaded.find_entry(address_))) return true;
+    if (by_planted_address(loaded) || by_cfi(loaded.find_entry(address_), module.bias)) return true;
     // Arm's tables hold only at calls, so for other places they are the last resort.
     if (!callee_.is_interrupted && by_arm_tables(arm_entry)) return true;
     const FileTables& file = code_.tables_of(module);
     if (by_go_table(module, file.go_table())) return true;
-    if (by_planted_address(file) || by_cfi(module, file.find_entry(address_))) return true;
-    return by_prologue(module, file, arm_entry) ||
+    if (by_planted_address(file) || by_cfi(file.find_entry(address_), module.bias)) return true;
+    return by_method_rule() || by_prologue(module, file, arm_entry) ||
            (callee_.is_interrupted && by_arm_tables(arm_entry));
   }
 
   bool by_go_table(const Module& module, const GoTable* table) {
     return table != nullptr &&
            step_from_go(memory_, {*table, module.bias.value}, callee_, caller_, rule_, end_);
+  }
+
+  bool by_runtime() {
+    return memory_.read_unsigned(address_, 1) &&
+           (by_method_rule() || by_cfi(code_.registered_entry(address_), {}));
+  }
+
+  // It is checked like a guess: it does not hold in a prologue, and may have been overwritten.
+  bool by_method_rule() {
+    const std::optional<UnwindRule> rule = code_.method_rule(address_);
+    return rule && try_guess(*rule);
   }
 
   // This comes before the bare frame pointer, which is the caller's if this function keeps none:
@@ -98,7 +112,7 @@ class Stepper {
     return true;
   }
 
-  bool by_cfi(const Module& module, const EntryLookup& lookup) {
+  bool by_cfi(const EntryLookup& lookup, LoadBias load_bias) {
     if (!lookup) return note_damage();
     if (!*lookup) return false;
     const auto& [section, entry, bias] = **lookup;
@@ -110,7 +124,7 @@ class Stepper {
     rule_.return_through(static_cast<unsigned>(entry.common.return_column));
     rule_.is_signal_frame = rule_.is_trampoline = entry.common.is_signal_frame;
     rule_.section = section.bytes;
-    rule_.bias = module.bias;
+    rule_.bias = load_bias;
     return believe(rule_);
   }
 
@@ -190,7 +204,29 @@ class Stepper {
     if (signal_frame_rule(memory_, registers.pc)) return true;
     const Module* module = code_.module_at(registers.pc - 1);
     if (module != nullptr && !module->has_code_at({registers.pc - 1})) return false;
-    return follows_call(memory_, registers);
+    return follows_call(memory_, registers) || code_.method_rule(registers.pc - 1) ||
+           (module == nullptr && leads_to_call(registers));
+  }
+
+  // HotSpot's interpreter pushes the address that it wants to return to, and jumps. Such a frame is
+  // believed if the frame records beyond it go on in order, until one does follow a call.
+  bool leads_to_call(Registers registers) {
+    constexpr int kRecordsThatProve = 8;
+    const uint64_t word = machine_.address_size;
+    uint64_t floor = registers.get(machine_.stack_pointer).value_or(0);
+    uint64_t record = registers.get(machine_.frame_pointer).value_or(0);
+    for (int passed = 0; passed < kRecordsThatProve; ++passed) {
+      if (!memory_.read_unsigned(registers.pc, 1) || registers.pc - floor < kNearStack ||
+          record - floor > kNearStack || record % word != 0) {
+        return false;
+      }
+      registers.pc = machine_.code_address(memory_.read_word(record + word).value_or(0));
+      if (follows_call(memory_, registers)) return true;
+      if (code_.module_at(registers.pc) != nullptr) return false;
+      floor = record + 2 * word;
+      record = memory_.read_word(record).value_or(0);
+    }
+    return true;
   }
 
   Memory& memory_;

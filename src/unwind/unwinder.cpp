@@ -1,6 +1,8 @@
 #include "unwind/unwinder.h"
 
+#include "target/memory_reads.h"
 #include "unwind/apply_rule.h"
+#include "unwind/registered_frames.h"
 #include "unwind/step.h"
 
 namespace spoor {
@@ -11,10 +13,31 @@ constexpr uint64_t kMaxFrames = uint64_t{1} << 26;
 
 class SnapshotCode final : public CodeMap {
  public:
-  SnapshotCode(Memory& memory, ModuleBinaries& binaries)
-      : memory_(memory), binaries_(binaries), tables_(binaries.finder().arena()) {}
+  SnapshotCode(Memory& memory, ModuleBinaries& binaries, RuntimeCode& runtimes)
+      : memory_(memory),
+        binaries_(binaries),
+        runtimes_(runtimes),
+        tables_(binaries.finder().arena()) {}
 
-  const Module* module_at(uint64_t address) override { return binaries_.map().find({address}); }
+  const Module* module_at(uint64_t address) override { return runtimes_.module_at({address}); }
+
+  std::optional<UnwindRule> method_rule(uint64_t address) override {
+    return runtimes_.method_rule(address);
+  }
+
+  EntryLookup registered_entry(uint64_t address) override {
+    const std::span<const Module> modules = binaries_.map().modules();
+    if (modules.empty()) return std::nullopt;
+    const auto libgcc = std::ranges::find_if(modules, is_shared_libgcc, &Module::path);
+    Memory& memory = runtimes_.memory();
+    const std::optional<RegisteredEntry> entry = find_registered_entry(
+        memory, *this, libgcc != modules.end() ? variables_of(*libgcc) : AddressRange(),
+        modules.front().range.begin, address);
+    if (!entry) return std::nullopt;
+    const Bytes bytes = SPOOR_TRY(
+        read_bytes(memory, binaries_.finder().arena(), entry->range.begin, entry->range.size()));
+    return entry->parse(memory.architecture(), bytes, address);
+  }
 
   // Short of memory, the walk goes on with what needs none.
   const FileTables& tables_of(const Module& module) override {
@@ -34,16 +57,17 @@ class SnapshotCode final : public CodeMap {
 
   Memory& memory_;
   ModuleBinaries& binaries_;
+  RuntimeCode& runtimes_;
   HashMap<const Module*, const FileTables*> tables_;
 };
 
 template <class MemoryType>
 class StackWalker final : public Unwinder {
  public:
-  StackWalker(MemoryType& memory, ModuleBinaries& binaries)
+  StackWalker(MemoryType& memory, ModuleBinaries& binaries, RuntimeCode& runtimes)
       : memory_(memory),
         arena_(binaries.finder().arena()),
-        code_(memory, binaries),
+        code_(memory, binaries, runtimes),
         rules_(arena_) {}
 
   StackEnd walk(const Registers& registers, Visitor visit) override {
@@ -102,12 +126,15 @@ class StackWalker final : public Unwinder {
 
 }  // namespace
 
-Result<Unwinder*> Unwinder::create(Memory& memory, ModuleBinaries& binaries) {
-  return SPOOR_TRY(binaries.finder().arena().make<StackWalker<Memory>>(memory, binaries));
+Result<Unwinder*> Unwinder::create(Memory& memory, ModuleBinaries& binaries,
+                                   RuntimeCode& runtimes) {
+  return SPOOR_TRY(binaries.finder().arena().make<StackWalker<Memory>>(memory, binaries, runtimes));
 }
 
-Result<Unwinder*> Unwinder::create(LocalMemory& memory, ModuleBinaries& binaries) {
-  return SPOOR_TRY(binaries.finder().arena().make<StackWalker<LocalMemory>>(memory, binaries));
+Result<Unwinder*> Unwinder::create(LocalMemory& memory, ModuleBinaries& binaries,
+                                   RuntimeCode& runtimes) {
+  return SPOOR_TRY(
+      binaries.finder().arena().make<StackWalker<LocalMemory>>(memory, binaries, runtimes));
 }
 
 Result<RawTrace> Unwinder::unwind(const Registers& registers, Arena& results) {

@@ -4,7 +4,7 @@
 #include "arch/registers.h"
 #include "target/local_memory.h"
 #include "target/module_binaries.h"
-#include "unwind/rule.h"
+#include "unwind/code_map.h"
 
 namespace spoor {
 
@@ -12,9 +12,10 @@ namespace spoor {
 class Unwinder {
  public:
   // A file is opened only for code that has no unwind table in memory.
-  static Result<Unwinder*> create(Memory& memory, ModuleBinaries& binaries);
+  static Result<Unwinder*> create(Memory& memory, ModuleBinaries& binaries, RuntimeCode& runtimes);
   // The same, with no virtual call for a read of the stack.
-  static Result<Unwinder*> create(LocalMemory& memory, ModuleBinaries& binaries);
+  static Result<Unwinder*> create(LocalMemory& memory, ModuleBinaries& binaries,
+                                  RuntimeCode& runtimes);
 
   // Visits every frame, innermost first, with the registers that are known in it and the rule
   // that leads to its caller, which is null if none was found.

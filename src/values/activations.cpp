@@ -11,6 +11,7 @@ using Kind = RegisterRule::Kind;
 uint32_t trusted_after(const UnwindRule& rule, uint32_t trusted, const Architecture& machine) {
   // Between a call through a bad pointer and its fault, nothing has run.
   if (is_guess(rule.method) && rule.method != UnwindMethod::kCallSite) trusted = 0;
+  if (rule.method == UnwindMethod::kMethodTable) trusted = 0;  // It tells of two registers only.
   for (unsigned number = 0; number < kMaxRegisters; ++number) {
     const Kind kind = rule.registers[number].kind;
     if (kind == Kind::kAtOffset || kind == Kind::kAtExpression) trusted |= 1U << number;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "runtimes/runtimes.h"
 #include "target/this_process.h"
 #include "unwind/unwinder.h"
 
@@ -11,7 +12,8 @@ namespace spoor {
 class OwnStack {
  public:
   RawTrace unwind(const Registers& registers) {
-    return *(*Unwinder::create(memory_, binaries_))->unwind(registers, arena_);
+    return *(*Unwinder::create(memory_, binaries_, **Runtimes::create(memory_, binaries_, {})))
+                ->unwind(registers, arena_);
   }
 
  private:

@@ -13,17 +13,31 @@ namespace {
 constexpr uint32_t kPatienceMs = 200;
 constexpr uint64_t kRedZone = 288;
 
-// Copies of the stacks, and the living process for what is read-only.
+// The process as it is now, which is no longer as it was when it stopped.
+class LivingMemory final : public Memory {
+ public:
+  explicit LivingMemory(const os::ProcessMemory& live) : Memory(kHost), live_(live) {}
+
+  bool read(uint64_t address, std::span<uint8_t> output) override {
+    return live_.read(address, output) == output.size();
+  }
+
+ private:
+  const os::ProcessMemory& live_;
+};
+
+// Copies of the stacks, and the living process for what is read-only or code.
 class SnapshotMemory final : public Memory {
  public:
   SnapshotMemory(const os::ProcessMemory& live, const std::string& maps)
       : Memory(kHost), live_(live) {
-    or_fail(os::for_each_mapping_in(
-                maps,
-                [&](const os::Mapping& mapping) {
-                  regions_[mapping.range.end] = {mapping.range, mapping.is_writable};
-                  return Status();
-                }),
+    or_fail(os::for_each_mapping_in(maps,
+                                    [&](const os::Mapping& mapping) {
+                                      regions_[mapping.range.end] = {
+                                          mapping.range,
+                                          mapping.is_writable && !is_generated_code(mapping)};
+                                      return Status();
+                                    }),
             maps);
   }
 
@@ -53,7 +67,7 @@ class SnapshotMemory final : public Memory {
       }
     }
     const auto region = regions_.upper_bound(address);
-    if (region == regions_.end() || region->second.is_writable) return false;
+    if (region == regions_.end() || region->second.may_change) return false;
     return fits(address - region->second.range.begin, output.size(), region->second.range.size()) &&
            live_.read(address, output) == output.size();
   }
@@ -61,8 +75,13 @@ class SnapshotMemory final : public Memory {
  private:
   struct Region {
     AddressRange range;
-    bool is_writable;
+    bool may_change;
   };
+
+  // A JIT compiler leaves its code writable, but leaves alone what has a frame on some stack.
+  static bool is_generated_code(const os::Mapping& mapping) {
+    return mapping.is_executable && !mapping.path.starts_with('[');
+  }
 
   const os::ProcessMemory& live_;
   std::map<uint64_t, Region> regions_;  // By their ends.
@@ -107,6 +126,7 @@ std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process)
 
 // On a thread of its own, whose end releases even the threads that never stopped.
 std::vector<TracedThread> take_snapshot(uint64_t process, SnapshotMemory& memory,
+                                        Runtimes& runtimes,
                                         const std::vector<uint64_t>& other_stacks) {
   const auto take = [&] {
     std::vector<TracedThread> threads;
@@ -117,20 +137,23 @@ std::vector<TracedThread> take_snapshot(uint64_t process, SnapshotMemory& memory
       memory.copy_stack(threads.back().registers->general.get(kHost.stack_pointer).value_or(0));
     }
     for (const uint64_t pointer : other_stacks) memory.copy_stack(pointer);
+    const Status recorded = runtimes.record_interpreted_frames({});
     for (const auto& [id, event] : stops) {
       if (event) os::detach(*event);
     }
+    or_fail(recorded);
     return threads;
   };
   memory.forget_stacks();
+  or_fail(runtimes.find_interpreters());
   return std::async(std::launch::async, take).get();
 }
 
 // A thread in a signal handler may have begun on another stack than the one that it is on.
 std::vector<uint64_t> stacks_not_copied(Arena& arena, std::span<const TracedThread> threads,
-                                        SnapshotMemory& memory, ModuleBinaries& binaries) {
+                                        SnapshotMemory& memory, Runtimes& runtimes) {
   std::vector<uint64_t> pointers;
-  Unwinder& unwinder = *or_fail(Unwinder::create(memory, binaries));
+  Unwinder& unwinder = *or_fail(Unwinder::create(memory, runtimes.binaries(), runtimes));
   for (const TracedThread& thread : threads) {
     if (!thread.registers) continue;
     for (const RawFrame& frame :
@@ -165,10 +188,13 @@ Report report_of_process(Session& session, Inspector& inspector, uint64_t proces
     throw Failure(subject + ": is built for another machine than spoor; take a core with gcore");
   }
 
-  std::vector<TracedThread> threads = take_snapshot(process, memory, {});
-  const std::vector<uint64_t> missed = stacks_not_copied(arena, threads, memory, binaries);
-  if (!missed.empty()) threads = take_snapshot(process, memory, missed);
-  return or_fail(report_of_threads(arena, {}, threads, memory, binaries, inspector), subject);
+  LivingMemory living_memory(*live);
+  Runtimes& runtimes = *or_fail(Runtimes::create(
+      living_memory, binaries, {RuntimeProcess::Kind::kOther, os::process_of(process)}));
+  std::vector<TracedThread> threads = take_snapshot(process, memory, runtimes, {});
+  const std::vector<uint64_t> missed = stacks_not_copied(arena, threads, memory, runtimes);
+  if (!missed.empty()) threads = take_snapshot(process, memory, runtimes, missed);
+  return or_fail(report_of_threads(arena, {}, threads, memory, runtimes, inspector), subject);
 }
 
 }  // namespace spoor::cli

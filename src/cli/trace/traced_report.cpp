@@ -3,6 +3,7 @@
 #include "os/address_space.h"
 #include "os/self.h"
 #include "report/original_fault.h"
+#include "report/runtime_frames.h"
 #include "target/kernel_registers.h"
 #include "target/other_process.h"
 
@@ -52,11 +53,12 @@ Result<ModuleMap> modules_of_traced(Arena& arena, os::ThreadId thread,
 
 Result<Report> report_of_threads(Arena& arena, Report outline,
                                  std::span<const TracedThread> threads, Memory& memory,
-                                 ModuleBinaries& binaries, Inspector& inspector) {
+                                 Runtimes& runtimes, Inspector& inspector) {
+  ModuleBinaries& binaries = runtimes.binaries();
   const ModuleMap& map = binaries.map();
   ReportAssembler assembler(arena);
   SPOOR_TRY(assembler.add_modules(map));
-  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries));
+  Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory, binaries, runtimes));
   outline.threads = SPOOR_TRY(arena.array<ReportThread>(threads.size()));
   const auto registers = SPOOR_TRY(arena.array<const ThreadRegisters*>(threads.size()));
 
@@ -72,7 +74,7 @@ Result<Report> report_of_threads(Arena& arena, Report outline,
     if (!traced.registers) continue;
     registers[index] = &*traced.registers;
     const RawTrace trace = SPOOR_TRY(unwinder.unwind(traced.registers->general, arena));
-    thread.stack = SPOOR_TRY(assembler.stack_of(trace, map));
+    thread.stack = SPOOR_TRY(assembler.stack_of(trace, runtimes));
     thread.registers = SPOOR_TRY(assembler.registers_of(traced.registers->general, kHost));
     if (thread.has_crashed)
       outline.original_fault = find_original_fault(*outline.signal, trace, memory);
@@ -82,7 +84,9 @@ Result<Report> report_of_threads(Arena& arena, Report outline,
                      .program = map.modules().empty() ? "" : map.modules().front().path,
                      .machine = name_of(kHost.machine)};
   outline.modules = assembler.modules();
-  return inspector.inspect(arena, outline, {assembler, registers, memory, unwinder, binaries});
+  const Report native = SPOOR_TRY(
+      inspector.inspect(arena, outline, {assembler, registers, memory, unwinder, binaries}));
+  return with_runtime_frames(arena, native, runtimes);
 }
 
 }  // namespace spoor::cli

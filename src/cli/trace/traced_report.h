@@ -6,6 +6,7 @@
 
 #include "os/tracing.h"
 #include "report/inspection.h"
+#include "runtimes/runtimes.h"
 
 namespace spoor::cli {
 
@@ -24,6 +25,6 @@ Result<ModuleMap> modules_of_traced(Arena& arena, os::ThreadId thread,
 // `outline` gives the kind and the signal. If it has a signal, the first thread is the crashed one.
 Result<Report> report_of_threads(Arena& arena, Report outline,
                                  std::span<const TracedThread> threads, Memory& memory,
-                                 ModuleBinaries& binaries, Inspector& inspector);
+                                 Runtimes& runtimes, Inspector& inspector);
 
 }  // namespace spoor::cli

@@ -206,8 +206,13 @@ void Tracer::write(AddressSpace& space, const Report& outline,
   std::vector<TracedThread> threads(ids.size());
   std::ranges::transform(ids, threads.begin(), TracedThread::read);
   Arena arena;
-  const Result<Report> report =
-      report_of_threads(arena, outline, threads, space, space.binaries(), inspector_);
+  const auto make_report = [&]() -> Result<Report> {
+    Runtimes& runtimes = *SPOOR_TRY(Runtimes::create(
+        space, space.binaries(), {RuntimeProcess::Kind::kOther, os::process_of(ids.front())}));
+    SPOOR_TRY(runtimes.record_interpreted_frames({}));
+    return report_of_threads(arena, outline, threads, space, runtimes, inspector_);
+  };
+  const Result<Report> report = make_report();
   if (!report) return complain(Failure("no report", report.error()).what());
   destination_.write(*report, arena);
 }

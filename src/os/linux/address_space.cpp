@@ -1,11 +1,13 @@
 #include "os/address_space.h"
 
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
 #include <csignal>
+#include <cstring>
 
 #include "os/file.h"
 #include "os/pages.h"
@@ -63,6 +65,20 @@ bool is_readable(uintptr_t address, size_t size) {
   for (uintptr_t page = address / kLeastPageSize; page <= last; ++page) {
     if (!is_readable(page * kLeastPageSize)) return false;
   }
+  return true;
+}
+
+bool copy_from_self(uintptr_t address, std::span<uint8_t> output) {
+  const iovec to{output.data(), output.size()};
+  const iovec from{const_cast<uint8_t*>(pointer_to(address)), output.size()};
+  const int saved = errno;
+  // The process's own id would not do once its first thread has ended.
+  const long copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1L, &from, 1L, 0L);
+  if (const int error = std::exchange(errno, saved); copied >= 0 || error == EFAULT) {
+    return static_cast<size_t>(copied) == output.size();
+  }
+  if (!is_readable(address, output.size())) return false;
+  std::memcpy(output.data(), from.iov_base, output.size());
   return true;
 }
 

@@ -40,6 +40,7 @@ FileInfo info_from(const struct stat& status) {
           .inode = status.st_ino,
           .modified_ns = nanoseconds_in(status.st_mtim),
           .accessed_ns = nanoseconds_in(status.st_atim),
+          .owner = status.st_uid,
           .is_private = status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0};
 }
 

@@ -188,7 +188,8 @@ size_t segment_count(const LoadedImage& image) { return program_headers(image.he
 
 LoadedSegment segment_of(const LoadedImage& image, size_t index) {
   const ProgramHeader& segment = program_headers(image.header)[index];
-  return {segment.p_type, segment.p_flags, segment.p_vaddr, segment.p_memsz, segment.p_align};
+  return {segment.p_type,  segment.p_flags, segment.p_vaddr,
+          segment.p_memsz, segment.p_align, segment.p_filesz};
 }
 
 FunctionTable registered_function_at(uintptr_t /*address*/) { return {}; }

@@ -11,4 +11,6 @@ size_t usable_processors() {
   return static_cast<size_t>(CPU_COUNT(&allowed));
 }
 
+void yield_processor() { sched_yield(); }
+
 }  // namespace spoor::os

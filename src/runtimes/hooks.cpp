@@ -1,0 +1,44 @@
+#include "runtimes/hooks.h"
+
+#include "os/address_space.h"
+#include "os/processors.h"
+
+namespace spoor {
+
+std::optional<size_t> Hooks::add(const Hook& hook) {
+  for (size_t index = 0; index < places_.size(); ++index) {
+    Place& place = places_[index];
+    if ((place.state & kActive) != 0) continue;
+    place.hook = hook;
+    place.state |= kActive;
+    ++count_;
+    return index;
+  }
+  return std::nullopt;
+}
+
+void Hooks::remove(size_t index) {
+  std::atomic<uintptr_t>& state = places_[index].state;
+  state &= ~kActive;
+  while (state != 0) os::yield_processor();
+  --count_;
+}
+
+void Hooks::for_each(FunctionRef<void(const Hook&)> visit) const {
+  for (const Place& place : places_) {
+    if ((place.state & kActive) == 0) continue;
+    if ((place.state.fetch_add(kVisitor) & kActive) != 0) visit(place.hook);
+    place.state -= kVisitor;
+  }
+}
+
+void walk_interpreter(const Hook& hook, uint64_t thread,
+                      FunctionRef<bool(uintptr_t, uintptr_t)> record) {
+  if (hook.walk == nullptr) return;
+  const auto pass_on = [](void* trace, uintptr_t address, const void* on_stack) {
+    return (*static_cast<decltype(record)*>(trace))(address, os::address_of(on_stack)) ? 1 : 0;
+  };
+  hook.walk(hook.context, thread, pass_on, &record);
+}
+
+}  // namespace spoor

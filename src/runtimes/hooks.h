@@ -1,0 +1,50 @@
+// The sources and interpreters that a runtime has registered: functions of its own, which can be
+// called only inside its process. Calling one is signal-safe and lock-free.
+#pragma once
+
+#include <spoor/runtime.h>
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "base/function_ref.h"
+
+namespace spoor {
+
+struct Hook {
+  decltype(spoor_source::describe) describe = nullptr;
+  decltype(spoor_interpreter::walk) walk = nullptr;
+  void* context = nullptr;
+  char name[32] = {};  // Of a source.
+};
+
+class Hooks {
+ public:
+  // These two are for one thread at a time. Nothing if there is no room.
+  std::optional<size_t> add(const Hook& hook);
+  // Returns once no call to it is under way.
+  void remove(size_t index);
+
+  // No hook is removed while it is being visited.
+  void for_each(FunctionRef<void(const Hook&)> visit) const;
+
+ private:
+  static constexpr uintptr_t kActive = 1;
+  static constexpr uintptr_t kVisitor = 2;
+
+  struct Place {
+    mutable std::atomic<uintptr_t> state = 0;
+    Hook hook;
+  };
+
+  // First, where a reader in another process looks to see if there are any.
+  std::atomic<uintptr_t> count_ = 0;
+  std::array<Place, 16> places_;
+};
+
+// Calls the hook's walk() with a recorder that returns whether to go on.
+void walk_interpreter(const Hook& hook, uint64_t thread,
+                      FunctionRef<bool(uintptr_t address, uintptr_t on_stack)> record);
+
+}  // namespace spoor

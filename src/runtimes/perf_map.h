@@ -1,0 +1,24 @@
+// /tmp/perf-PID.map, in which runtimes list their generated code for profilers. Each line is
+// "START SIZE NAME", and code that is moved or replaced gets a further line. Signal-safe.
+#pragma once
+
+#include "os/file.h"
+#include "runtimes/call.h"
+#include "runtimes/process.h"
+#include "support/warnings.h"
+
+namespace spoor {
+
+// Nothing if there is none. Nor if it cannot be the process's own, and then a warning says why.
+Result<std::optional<os::File>> open_perf_map(Arena& arena, Warnings& warnings,
+                                              const RuntimeProcess& process);
+
+// Gives each address the last entry that covers it. `addresses` are in order, and `calls` has a
+// place for each. `read` is as os::read_some.
+Status search_perf_map(FunctionRef<Result<size_t>(std::span<char>)> read, Arena& arena,
+                       std::span<const uint64_t> addresses, std::span<RuntimeCall> calls);
+
+// Takes apart the names that V8, HotSpot and CPython write.
+RuntimeCall describe_perf_entry(std::string_view name);
+
+}  // namespace spoor

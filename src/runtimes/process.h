@@ -1,0 +1,16 @@
+// Which process the runtimes are in, and how far it can be reached.
+#pragma once
+
+#include <cstdint>
+
+namespace spoor {
+
+struct RuntimeProcess {
+  enum class Kind : uint8_t { kThis, kOther, kCore };
+
+  Kind kind = Kind::kThis;
+  uint64_t id = 0;
+  uint64_t user = 0;  // For a core, which records it.
+};
+
+}  // namespace spoor

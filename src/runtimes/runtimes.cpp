@@ -1,0 +1,160 @@
+#include "runtimes/runtimes.h"
+
+#include "os/address_space.h"
+#include "os/self.h"
+#include "runtimes/perf_map.h"
+
+namespace spoor {
+namespace {
+
+constexpr size_t kMaxInlinedCalls = 256;
+constexpr size_t kMaxHookedFrames = 1 << 22;  // A runtime's damaged list may never end.
+
+}  // namespace
+
+Runtimes::Runtimes(Memory& memory, ModuleBinaries& binaries, const RuntimeProcess& process)
+    : memory_(memory),
+      binaries_(binaries),
+      arena_(binaries.finder().arena()),
+      process_(process),
+      calls_hooks_(process.kind == RuntimeProcess::Kind::kThis),
+      registries_(memory, arena_, warnings()),
+      interpreted_(arena_) {}
+
+Result<Runtimes*> Runtimes::create(Memory& memory, ModuleBinaries& binaries,
+                                   const RuntimeProcess& process) {
+  Runtimes* runtimes =
+      SPOOR_TRY(binaries.finder().arena().make<Runtimes>(memory, binaries, process));
+  RegistryView& registries = runtimes->registries_;
+  if (runtimes->calls_hooks_) SPOOR_TRY(registries.add_own());
+  SPOOR_TRY(registries.add_those_of(binaries.map()));
+  if (!runtimes->calls_hooks_ && registries.has_hooks()) {
+    runtimes->warnings().add(
+        "the program has registered an interpreter or a source of names, whose frames show only in "
+        "reports made inside it");
+  }
+  return runtimes;
+}
+
+const Module* Runtimes::module_at(RuntimeAddress address) {
+  const Module* module = binaries_.map().find(address);
+  return module != nullptr ? module : generated_module_at(address);
+}
+
+// Finding the objects takes a search of every module's symbols, which a wild address is not worth.
+const Module* Runtimes::generated_module_at(RuntimeAddress address) {
+  if (!objects_ && !memory_.read_unsigned(address.value, 1)) return nullptr;
+  if (!objects_) objects_ = JitObjects::read(memory_, binaries_).value_or(nullptr);
+  return *objects_ != nullptr ? (*objects_)->module_at(address.value).value_or(nullptr) : nullptr;
+}
+
+Status Runtimes::for_each_hook(FunctionRef<Status(const Hook&)> visit) {
+  Status status;
+  if (!calls_hooks_) return status;
+  registries_.for_each_hook([&](const Hook& hook) {
+    if (status) status = visit(hook);
+  });
+  return status;
+}
+
+Status Runtimes::find_interpreters() {
+  if (pythons_) return {};
+  Vector<Python*> found(arena_);
+  for (const Module& module : binaries_.map().modules()) {
+    if (Python* python = SPOOR_TRY(Python::find(memory_, binaries_, module))) {
+      SPOOR_TRY(found.push(python));
+    }
+  }
+  pythons_ = found.span();
+  return {};
+}
+
+Status Runtimes::record_interpreted_frames(std::span<const uint64_t> threads) {
+  SPOOR_TRY(find_interpreters());
+  interpreted_.clear();
+  for (Python* python : pythons_.value_or(std::span<Python*>())) {
+    SPOOR_TRY(python->append_frames(interpreted_));
+  }
+  return for_each_hook([&](const Hook& hook) -> Status {
+    Status status;
+    for (const uint64_t thread : threads) {
+      const uint64_t asked = thread == os::this_thread_id() ? 0 : thread;
+      walk_interpreter(hook, asked, [&](uintptr_t address, uintptr_t on_stack) {
+        if (status) status = interpreted_.push({address, on_stack, thread});
+        return status && interpreted_.size() < kMaxHookedFrames;
+      });
+    }
+    return status;
+  });
+}
+
+Result<std::span<const std::string_view>> Runtimes::sources() {
+  Vector<std::string_view> names(arena_);
+  const auto add = [&](std::string_view name) {
+    return std::ranges::find(names, name) == names.end() ? names.push(name) : Status();
+  };
+  SPOOR_TRY(registries_.append_order(names));
+  SPOOR_TRY(add(source::kDwarf));
+  SPOOR_TRY(add(source::kMethodTable));
+  SPOOR_TRY(for_each_hook([&](const Hook& hook) -> Status {
+    return hook.describe != nullptr ? add(SPOOR_TRY(arena_.copy(hook.name))) : Status();
+  }));
+  SPOOR_TRY(add(source::kSymbolTable));
+  SPOOR_TRY(add(source::kPerfMap));
+  return names.span();
+}
+
+Status Runtimes::prepare_perf_map(std::span<uint64_t> addresses) {
+  const std::optional<os::File> file = SPOOR_TRY(open_perf_map(arena_, warnings(), process_));
+  if (!file) return {};
+  std::sort(addresses.begin(), addresses.end());
+  const auto end = std::unique(addresses.begin(), addresses.end());
+  perf_addresses_ = SPOOR_TRY(arena_.copy(std::span(addresses.begin(), end)));
+  perf_calls_ = SPOOR_TRY(arena_.array<RuntimeCall>(perf_addresses_.size()));
+  const auto read = [&](std::span<char> buffer) {
+    return os::read_some(file->descriptor(), buffer);
+  };
+  const Status status = search_perf_map(read, arena_, perf_addresses_, perf_calls_);
+  if (status) return {};
+  // The entries that were not read may have replaced those that were.
+  perf_addresses_ = {};
+  return warnings().tolerate(status.error(), "the perf map");
+}
+
+Result<std::span<const RuntimeCall>> Runtimes::ask(std::string_view source, uint64_t address) {
+  std::span<const RuntimeCall> calls;
+  if (source == source::kMethodTable) {
+    const std::optional<RuntimeCall> call = SPOOR_TRY(registries_.method_at(address));
+    if (call) calls = {SPOOR_TRY(arena_.make<RuntimeCall>(*call)), 1};
+  } else if (source == source::kPerfMap) {
+    const auto found = std::ranges::lower_bound(perf_addresses_, address);
+    const auto index = static_cast<size_t>(found - perf_addresses_.begin());
+    if (found != perf_addresses_.end() && *found == address && perf_calls_[index].start) {
+      calls = perf_calls_.subspan(index, 1);
+    }
+  } else {
+    SPOOR_TRY(for_each_hook([&](const Hook& hook) -> Status {
+      if (calls.empty() && hook.name == source) calls = SPOOR_TRY(ask_hook(hook, address));
+      return {};
+    }));
+  }
+  return calls;
+}
+
+Result<std::span<const RuntimeCall>> Runtimes::ask_hook(const Hook& hook, uint64_t address) {
+  const auto copy = [&](const char* text) { return arena_.copy(os::readable_string(text)); };
+  Vector<RuntimeCall> calls(arena_);
+  while (hook.describe != nullptr && calls.size() < kMaxInlinedCalls) {
+    spoor_call call{};
+    if (hook.describe(hook.context, static_cast<uintptr_t>(address), calls.size(), &call) == 0) {
+      break;
+    }
+    SPOOR_TRY(calls.push({.function = SPOOR_TRY(copy(call.function)),
+                          .location = {SPOOR_TRY(copy(call.file)), call.line, call.column},
+                          .language = SPOOR_TRY(copy(call.language)),
+                          .is_runtime_entry = (call.flags & SPOOR_METHOD_RUNTIME_ENTRY) != 0}));
+  }
+  return calls.span();
+}
+
+}  // namespace spoor

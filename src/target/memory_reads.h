@@ -1,0 +1,26 @@
+// Reads of more than one value from a process's memory. Signal-safe.
+#pragma once
+
+#include "support/arena.h"
+#include "target/memory.h"
+
+namespace spoor {
+
+// Integers of `size` bytes each that lie side by side, in one read.
+template <size_t N>
+bool read_integers(Memory& memory, uint64_t address, size_t size, uint64_t (&values)[N]) {
+  uint8_t bytes[N * sizeof(uint64_t)];
+  if (!memory.read(address, {bytes, N * size})) return false;
+  Cursor in(bytes, memory.architecture().byte_order);
+  for (uint64_t& value : values) value = in.unsigned_of(size);
+  return true;
+}
+
+// A size that is nonsense costs little, since both ends are tried first.
+Result<Bytes> read_bytes(Memory& memory, Arena& arena, uint64_t address, uint64_t size);
+
+// A zero-terminated string of at most `longest` bytes.
+Result<std::string_view> read_string(Memory& memory, Arena& arena, uint64_t address,
+                                     size_t longest);
+
+}  // namespace spoor

@@ -1,0 +1,38 @@
+#include "unwind/frame_extents.h"
+
+#include "unwind/capture.h"
+#include "unwind/packed_step.h"
+#include "unwind/stack_bounds.h"
+
+namespace spoor {
+
+bool FrameExtents::advance_by_cached_rule() {
+  const PackedRule rule = cached_rule(frame_.pc).value_or(kComplexRule);
+  if (rule.base() < PackedRule::Base::kStackPointer) return false;
+  const uintptr_t slot = return_slot(frame_, rule);
+  const KnownStack& known = os::own_copy(known_stack);
+  if (frame_.sp < known.low || !is_above(frame_.sp, slot, rule) || slot >= known.high) return false;
+  if (rule.fp_depth() != 0) frame_.fp = load_word(slot - rule.fp_depth());
+  if (rule.thumb_fp_depth() != 0) frame_.thumb_fp = load_word(slot - rule.thumb_fp_depth());
+  frame_.pc = return_address_in(slot);
+  frame_.sp = slot + rule.gap();
+  return true;
+}
+
+bool FrameExtents::advance() {
+  is_on_same_stack_ = true;
+  if (!slow_ && advance_by_cached_rule()) return true;
+  if (!slow_) slow_.emplace(frame_);
+  if (slow_->advance()) return false;
+  is_on_same_stack_ = !slow_->rule().is_signal_frame;
+  const Registers& registers = slow_->frame().registers;
+  frame_.pc = static_cast<uintptr_t>(registers.pc);
+  frame_.sp = static_cast<uintptr_t>(registers.get(kHost.stack_pointer).value_or(0));
+  if (const std::optional<FramePointers> frame = slow_->frame_pointers()) {
+    frame_ = *frame;
+    slow_.reset();
+  }
+  return true;
+}
+
+}  // namespace spoor

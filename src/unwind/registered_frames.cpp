@@ -1,0 +1,201 @@
+#include "unwind/registered_frames.h"
+
+#include "object/elf.h"
+#include "support/path.h"
+
+namespace spoor {
+namespace {
+
+// In words, from the start of libgcc's record of a table.
+enum RecordField : uint8_t { kLowestAddress = 0, kTable = 3, kFlags = 4, kNext = 5, kRecordWords };
+
+// A node of the tree is a lock, two 32-bit numbers, and its entries. Those of an inner node are the
+// highest address below a child and that child. Those of a leaf are a start, a size and a record.
+enum NodeKind : uint8_t { kInnerNode, kLeafNode };
+constexpr uint32_t kMaxNodeEntries = 15;
+constexpr int kMaxTreeHeight = 16;
+
+constexpr uint64_t kMaxRegistryReads = 1 << 22;
+constexpr uint64_t kMaxLibgccVariables = 16 * kKiB;
+
+class RegistrySearch {
+ public:
+  RegistrySearch(Memory& memory, CodeMap& code, uint64_t address)
+      : memory_(memory),
+        machine_(memory.architecture()),
+        word_(machine_.address_size),
+        code_(code),
+        address_(address) {}
+
+  std::optional<RegisteredEntry> among(AddressRange variables) {
+    uint8_t bytes[256];
+    for (uint64_t next = variables.begin; next < variables.end && !found_; next += sizeof bytes) {
+      const auto size = static_cast<size_t>(std::min<uint64_t>(variables.end - next, sizeof bytes));
+      if (!memory_.read(next, {bytes, size})) break;
+      for (Cursor in({bytes, size}, machine_.byte_order); !in.at_end() && !found_;) {
+        const uint64_t pointer = in.unsigned_of(word_);
+        if (pointer == 0 || pointer % word_ != 0) continue;
+        search_list(pointer);
+        search_tree(pointer);
+      }
+    }
+    return found_;
+  }
+
+ private:
+  // Every loop reads through this, which bounds them all.
+  Cursor read(uint64_t address, std::span<uint8_t> bytes) {
+    Cursor in(bytes, machine_.byte_order);
+    if (found_ || ++reads_ > kMaxRegistryReads || !memory_.read(address, bytes)) in.fail();
+    return in;
+  }
+
+  std::optional<uint64_t> word_at(uint64_t address) {
+    uint8_t bytes[sizeof(uint64_t)];
+    Cursor in = read(address, {bytes, word_});
+    const uint64_t value = in.unsigned_of(word_);
+    return in.ok() ? std::optional(value) : std::nullopt;
+  }
+
+  void search_list(uint64_t record) {
+    while (record != 0) record = search_record(record);
+  }
+
+  void search_tree(uint64_t node) {
+    for (int height = 0; height < kMaxTreeHeight && node != 0; ++height) {
+      uint8_t bytes[8];
+      Cursor in = read(node + word_, bytes);
+      const uint32_t count = in.u32();
+      const uint32_t kind = in.u32();
+      if (count > kMaxNodeEntries || kind > kLeafNode) return;
+      const uint64_t entries = std::exchange(node, 0) + word_ + sizeof bytes;
+      for (uint32_t index = 0; index < count && node == 0; ++index) {
+        const uint64_t entry = entries + uint64_t{index} * (kind == kLeafNode ? 3 : 2) * word_;
+        const uint64_t key = word_at(entry).value_or(0);
+        const uint64_t value = word_at(entry + word_).value_or(0);
+        if (kind == kInnerNode && address_ <= key) node = value;
+        if (kind == kLeafNode && address_ - key < value) {
+          search_record(word_at(entry + 2 * word_).value_or(0));
+        }
+      }
+    }
+  }
+
+  // Gives the next record of its list, or zero if this is none.
+  uint64_t search_record(uint64_t record) {
+    uint8_t bytes[kRecordWords * sizeof(uint64_t)];
+    Cursor in = read(record, {bytes, kRecordWords * word_});
+    uint64_t fields[kRecordWords];
+    for (uint64_t& field : fields) field = in.unsigned_of(word_);
+    const bool is_little = machine_.byte_order == Endian::little;
+    const auto has_flag = [&](size_t bit) {
+      return (fields[kFlags] >> (is_little ? bit : 8 * word_ - 1 - bit) & 1) != 0;
+    };
+    const bool is_sorted = has_flag(0);
+    const bool is_array = has_flag(1);
+    // Once an exception has passed, the table is an index that begins with what was registered.
+    const uint64_t table = is_sorted ? word_at(fields[kTable]).value_or(0) : fields[kTable];
+    if (table == 0 || fields[kNext] == record) return 0;
+    if (is_sorted && address_ < fields[kLowestAddress]) return fields[kNext];
+    if (!is_array) search_section(table);
+    for (uint64_t slot = table; is_array && word_at(slot).value_or(0) != 0; slot += word_) {
+      search_section(word_at(slot).value_or(0));
+    }
+    return fields[kNext];
+  }
+
+  // A static program registers its own large table, which is better searched as the module's.
+  bool is_constant(uint64_t address) {
+    const Module* module = code_.module_at(address);
+    return module != nullptr && std::ranges::any_of(module->segments, [&](const Segment& segment) {
+             return segment.type == elf::kSegmentLoad &&
+                    (segment.flags & elf::kSegmentWritable) == 0 &&
+                    address - module->bias.value - segment.address < segment.memory_size;
+           });
+  }
+
+  void search_section(uint64_t entry) {
+    if (is_constant(entry)) return;
+    for (uint8_t bytes[8];;) {
+      Cursor in = read(entry, bytes);
+      const uint32_t length = in.u32();
+      const uint32_t distance = in.u32();
+      if (length < 4 || length == UINT32_MAX) return;
+      const uint64_t common = entry + 4 - distance;
+      if (distance != 0) {
+        const std::optional<AddressRange> function = function_of(common, entry, length);
+        if (!function) return;
+        if (function->contains(address_)) found_ = {{common, entry + 4 + length}, entry};
+      }
+      entry += 4 + uint64_t{length};
+    }
+  }
+
+  // The heads of the two entries are copied side by side, as a section of their own.
+  std::optional<AddressRange> function_of(uint64_t common, uint64_t entry, uint32_t length) {
+    constexpr uint32_t kHead = 64;
+    uint8_t bytes[2 * kHead];
+    const auto copy_head = [&](uint64_t from, uint32_t size, uint8_t* to) {
+      size = std::min(size, kHead - 4);
+      store(to, size, machine_.byte_order);
+      return read(from + 4, {to + 4, size}).ok();
+    };
+    const uint32_t common_length = read(common, {bytes, 4}).u32();
+    if (!copy_head(common, common_length, bytes) || !copy_head(entry, length, bytes + kHead)) {
+      return std::nullopt;
+    }
+    store(bytes + kHead + 4, kHead + 4, machine_.byte_order);
+    const auto parsed = frame_section(machine_, bytes, entry - kHead).entry_at(kHead);
+    return parsed ? std::optional(parsed->range) : std::nullopt;
+  }
+
+  Memory& memory_;
+  const Architecture& machine_;
+  const size_t word_;
+  CodeMap& code_;
+  const uint64_t address_;
+  uint64_t reads_ = 0;
+  std::optional<RegisteredEntry> found_;
+};
+
+}  // namespace
+
+bool is_frame_registry(const Symbol& symbol) {
+  if (symbol.kind != Symbol::Kind::kData || symbol.binding != Symbol::Binding::kLocal) return false;
+  const std::string_view name = symbol.name;
+  return name == "seen_objects" || name == "unseen_objects" || name == "registered_frames";
+}
+
+bool is_shared_libgcc(std::string_view path) { return base_name(path).starts_with("libgcc_s"); }
+
+AddressRange variables_of(const Module& libgcc) {
+  for (const Segment& segment : libgcc.segments) {
+    if (segment.type != elf::kSegmentLoad || segment.memory_size <= segment.file_size) continue;
+    const uint64_t start = segment.address + libgcc.bias.value;
+    const uint64_t begin = (start + segment.file_size) & ~uint64_t{7};
+    return {begin, std::min(start + segment.memory_size, begin + kMaxLibgccVariables)};
+  }
+  return {};
+}
+
+EntryLookup RegisteredEntry::parse(const Architecture& machine, Bytes bytes,
+                                   uint64_t address) const {
+  return entry_covering(frame_section(machine, bytes, range.begin), own_address - range.begin, 0,
+                        address);
+}
+
+std::optional<RegisteredEntry> find_registered_entry(Memory& memory, CodeMap& code,
+                                                     AddressRange libgcc, uint64_t program,
+                                                     uint64_t address) {
+  RegistrySearch search(memory, code, address);
+  if (const std::optional<RegisteredEntry> found = search.among(libgcc)) return found;
+  const Module* module = code.module_at(program);
+  if (module == nullptr) return std::nullopt;
+  for (const uint64_t variable : code.tables_of(*module).frame_registries()) {
+    const AddressRange word{variable, variable + memory.architecture().address_size};
+    if (const std::optional<RegisteredEntry> found = search.among(word)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace spoor
