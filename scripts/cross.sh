@@ -44,7 +44,7 @@ cross_build() {
     unpack_sysroot "$1" || return
   fi
   cmake --preset "$2" -B "build/$1" --log-level=WARNING --toolchain "$PWD/cmake/cross.cmake" \
-    -DSPOOR_UNITY=ON -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$sysroot" >/dev/null || return
+    -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$sysroot" >/dev/null || return
   cmake --build "build/$1" --parallel "$(nproc)" -- "${@:3}"
 }
 

@@ -40,6 +40,24 @@ stage() {
   STAGE_LINES+=("$(printf '%-28s %5d s  %s' "$name" $((SECONDS - began)) "$verdict")")
 }
 
+# exclusively NAME COMMAND...
+exclusively() { (flock 9 && "${@:2}" 9>&-) 9>"$RESULTS_FOLDER/$1.lock"; }
+
+# in_idle_time COMMAND...
+# Tests leave processors idle, and so do the ends of builds. The command uses that time to do work
+# which a later stage then finds done. If it fails, so will that stage, which shows why.
+in_idle_time() {
+  set -m
+  (
+    set +e
+    renice -n 19 -p "$BASHPID"
+    "$@"
+  ) </dev/null >/dev/null 2>&1 &
+  set +m
+  # shellcheck disable=SC2064
+  trap "kill -- -$! 2>/dev/null || true" EXIT
+}
+
 last_stage_passed() { ((LAST_FAILURES == 0)); }
 
 end_stages() {

@@ -1,5 +1,7 @@
 """Runs clang-tidy on every processor, and only on what has changed since it last passed.
 
+Files that the build compiles as one are checked as one, since most of the time goes to headers.
+
 usage: tidy.py BUILD-FOLDER FILE...
 """
 import hashlib
@@ -8,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -46,6 +49,20 @@ class Linter:
         self.gcc_headers = subprocess.check_output(["gcc", "-print-file-name=include"], text=True)
         database = json.loads((build / "compile_commands.json").read_text())
         self.compile_commands = {Path(row["file"]).resolve(): row["command"] for row in database}
+        self.united_in = {Path(name).resolve(): unit
+                          for unit in self.compile_commands if unit.parent.name == "Unity"
+                          for name in INCLUDE.findall(unit.read_text())}
+        self.unite(sorted((ROOT / "src/os/windows").glob("*.cpp")), build / "windows/os.cpp")
+
+    def unite(self, sources: list[Path], unit: Path) -> None:
+        unit.parent.mkdir(exist_ok=True)
+        unit.write_text("".join(f'#include "{source}"\n' for source in sources))
+        self.united_in |= dict.fromkeys(sources, unit.resolve())
+
+    def units_for(self, sources: list[Path]) -> list[Path]:
+        """Those with the most files first, so that no processor is left alone with one."""
+        counts = Counter(self.united_in.get(source, source) for source in sources)
+        return [unit for unit, _ in counts.most_common()]
 
     def command_for(self, source: Path) -> list[str]:
         command = [CLANG_TIDY, "--quiet", str(source)]
@@ -76,9 +93,10 @@ class Linter:
 
 def main(build: str, *files: str) -> int:
     linter = Linter(Path(build))
+    units = linter.units_for([Path(file).resolve() for file in files])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(linter.check, (Path(file).resolve() for file in files)))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+        results = list(pool.map(linter.check, units))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if all(results) else 1
 
 

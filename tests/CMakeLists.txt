@@ -26,3 +26,4 @@ set_target_properties(specimen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 add_dependencies(unit_tests specimen)
 target_compile_definitions(unit_tests PRIVATE SPOOR_SPECIMEN="$<TARGET_FILE:specimen>"
                                               ${spoor_codec_definitions})
+spoor_unite_folders(unit_tests)

@@ -39,3 +39,7 @@ if(WIN32)
 else()
   include(linux.cmake)
 endif()
+
+spoor_unite_folders(spoor_command)
+# CLI11 is most of the command's time to compile, and none of its time to run.
+set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O1)

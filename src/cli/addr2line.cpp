@@ -35,7 +35,7 @@ Without any, it reads them from standard input.
   @FILE                  Read more options from FILE
 )";
 
-struct Settings {
+struct Addr2lineSettings {
   std::string binary = "a.out";
   std::string section;
   bool addresses = false;
@@ -49,9 +49,9 @@ struct Settings {
   std::string_view notice;  // To print instead of doing anything.
 };
 
-Settings parse(const std::vector<std::string>& words) {
+Addr2lineSettings parse(const std::vector<std::string>& words) {
   using enum Option::Takes;
-  Settings settings;
+  Addr2lineSettings settings;
   const auto set = [](bool& flag) { return [&flag](const char*) { flag = true; }; };
   const auto keep = [](std::string& text) { return [&text](const char* value) { text = value; }; };
   const auto ignore = [](const char*) {};
@@ -90,7 +90,7 @@ Settings parse(const std::vector<std::string>& words) {
 
 class Addr2line {
  public:
-  explicit Addr2line(const Settings& settings)
+  explicit Addr2line(const Addr2lineSettings& settings)
       : settings_(settings),
         session_(settings.common),
         symbolizer_(*or_fail(session_.symbolizer_for(settings.binary), settings.binary)),
@@ -169,7 +169,7 @@ class Addr2line {
     }
   }
 
-  const Settings& settings_;
+  const Addr2lineSettings& settings_;
   Session session_;
   Symbolizer& symbolizer_;
   const Locator locator_;
@@ -180,7 +180,7 @@ class Addr2line {
 }  // namespace
 
 int addr2line(const std::vector<std::string>& words) {
-  const Settings settings = parse(words);
+  const Addr2lineSettings settings = parse(words);
   if (settings.notice.empty()) {
     Addr2line(settings).run();
   } else {

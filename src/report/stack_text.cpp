@@ -11,6 +11,7 @@
 #include "report/values_text.h"
 #include "runtimes/call.h"
 #include "support/path.h"
+#include "support/utf8.h"
 
 namespace spoor {
 namespace {
@@ -19,6 +20,7 @@ using Frames = std::span<const ReportFrame>;
 
 constexpr std::string_view kInlined = " (inlined)";
 constexpr std::string_view kUnnamed = "??";
+constexpr std::string_view kPlainLanguages[] = {"", "assembly", "c", "c++"};
 constexpr size_t kNameWidth = 100;     // Longer names lose their template arguments.
 constexpr size_t kMaxNameColumn = 52;  // Longer names have their place on the next line.
 constexpr size_t kGap = 2;
@@ -94,7 +96,8 @@ class StackPrinter {
     uint64_t count = count_addresses(stack_.frames);
     for (const ReportFrame& frame : stack_.frames) {
       count += frame.omitted_before;
-      const size_t width = name_of(frame).size() + (frame.is_inlined ? kInlined.size() : 0);
+      const size_t width =
+          count_characters(name_of(frame)) + (frame.is_inlined ? kInlined.size() : 0);
       if (width <= kMaxNameColumn) name_width_ = std::max(name_width_, width);
     }
     number_width_ = kGap + std::max<size_t>(decimal_width(count), 2);
@@ -167,7 +170,7 @@ class StackPrinter {
         << Escaped{name.substr(head.size())};
     if (frame.is_inlined) Inked(out_, style_, ink::kFaint) << kInlined;
 
-    const size_t width = name.size() + (frame.is_inlined ? kInlined.size() : 0);
+    const size_t width = count_characters(name) + (frame.is_inlined ? kInlined.size() : 0);
     const std::string_view place = place_of(frame);
     const size_t column = number_width_ + kGap + std::max(width, name_width_) + kGap;
     const bool fits =
@@ -199,8 +202,7 @@ class StackPrinter {
   bool needs_language(const ReportFrame& frame) const {
     const bool is_bare =
         frame.module && frame.location.line == 0 && frame.named_by != source::kMethodTable;
-    if (is_bare || frame.language.empty() || frame.language == "c" || frame.language == "c++")
-      return false;
+    if (is_bare || std::ranges::count(kPlainLanguages, frame.language) != 0) return false;
     return !frame.module || std::ranges::any_of(stack_.frames, [&](const ReportFrame& other) {
       return other.language != frame.language && !is_runtime_library(report_, other);
     });

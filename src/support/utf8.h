@@ -30,6 +30,12 @@ constexpr std::optional<CodePoint> decode_utf8(std::string_view text) {
   return CodePoint{code, length};
 }
 
+constexpr size_t count_characters(std::string_view text) {
+  size_t count = 0;
+  for (const char byte : text) count += (byte & 0xc0) != 0x80 ? 1 : 0;
+  return count;
+}
+
 // Whether it can neither steer a terminal, nor break or reorder a line.
 constexpr bool is_harmless(char32_t code) {
   const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);

@@ -75,6 +75,9 @@ CORPORA = {
     "expression": ("expression", 100_000, lines(
         r"\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22", r"\x91\x6c\x06", r"\xa3\x01\x55\x9f",
         r"\x50\x93\x04\x9e\x02\x01\x02\x93\x02", r"\x31\x28\x01\x00\x96\x2f\xf8\xff")),
+    "runtimes": ("runtimes", 10_000, lines(
+        r"100 40 JS:*inner /a.js:1:15\n0xf0 0x20 int a.App.sum(int)\n", r"\0\0\0\0\0\0\0\0xdebugpy",
+        r"\x10\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0code\0\0\0\0")),
     "core": ("core", 3_000, f"gcc {TINY} {C} -o prog; aarch64-linux-gnu-gcc {TINY} {C} -o arm; "
              + each("gdb -nx -batch -ex 'unset environment' -ex run -ex \"gcore $S\" prog",
                     "zstd -q seeds/0 -o $S",

@@ -10,7 +10,7 @@
 namespace spoor::cli {
 namespace {
 
-constexpr uint32_t kPatienceMs = 200;
+constexpr uint32_t kStoppingPatienceMs = 200;
 constexpr uint64_t kRedZone = 288;
 
 // The process as it is now, which is no longer as it was when it stopped.
@@ -113,7 +113,7 @@ std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process)
     if (refused) fail_to_trace(refused->first, refused->second);
     if (!listed) break;
     for (const os::ThreadId thread : fresh) (void)os::interrupt(thread);
-    uint32_t patience = kPatienceMs;
+    uint32_t patience = kStoppingPatienceMs;
     for (const os::ThreadId thread : fresh) {
       const std::optional<os::TraceEvent> event = os::await(thread, patience);
       if (!event) patience = 0;
