@@ -53,3 +53,17 @@ def leaks(bench: Bench) -> Table:
     for name, seconds in best.items():
         table.add(name, duration(seconds), times(seconds / best["None"]))
     return table
+
+
+@benchmark
+def leak_memory(bench: Bench) -> Table:
+    """The sizes are those that the trailer pushes to the next granule, up to the large blocks."""
+    shell(f"gcc -O1 {PROGRAMS}/hold_blocks.c -o hold")
+    table = Table("Memory that `spoor leaks` adds to a live block", ["Block", "Overhead, at worst"])
+    for size in (16, 24, 120, 1000, 1528, 2040, 4088):
+        # A hash table is emptiest just after it has grown, so try several counts.
+        worst = max(float(shell(f"{bench.spoor} leaks -- ./hold {size} {count}"))
+                    - float(shell(f"./hold {size} {count}"))
+                    for count in range(40_000, 80_001, 5_000))
+        table.add(f"{size:,} bytes", f"{worst:.0f} bytes")
+    return table

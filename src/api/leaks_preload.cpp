@@ -144,6 +144,16 @@ SPOOR_HOOK size_t malloc_usable_size(void* block) noexcept {
   return block;
 }
 
+// This is what pthread_atfork calls. It may come before any allocation, and ours must be first.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+SPOOR_HOOK int __register_atfork(void (*before)(), void (*in_parent)(), void (*in_child)(),
+                                 void* library) {
+  static constinit os::Next<int(void (*)(), void (*)(), void (*)(), void*)> next(
+      "__register_atfork");
+  heap();
+  return next.get()(before, in_parent, in_child, library);
+}
+
 SPOOR_HOOK int dlclose(void* handle) noexcept {
   static constinit os::Next<int(void*)> next("dlclose");
   Arena arena;

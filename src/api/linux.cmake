@@ -12,7 +12,8 @@ target_link_options(spoor_crash PRIVATE LINKER:-z,initfirst)
 
 spoor_shared_library(spoor_leaks FILE spoor-leaks TARGET leaks
   SOURCES leaks_preload.cpp ${hooks}/start_main.cpp
-  EXPORTS spoor_check_leaks __libc_start_main dlclose mmap mmap64 mremap munmap "_Znw?St11align_val_t"
+  EXPORTS spoor_check_leaks __libc_start_main __register_atfork "_Znw?St11align_val_t"
+          dlclose mmap mmap64 mremap munmap
           aligned_alloc calloc free malloc malloc_usable_size memalign posix_memalign pvalloc
           realloc reallocarray valloc)
 target_link_libraries(spoor_leaks PRIVATE $<BUILD_INTERFACE:spoor_leaks_core>)

@@ -94,17 +94,18 @@ Status BlockSet::for_each(FunctionRef<Status(uintptr_t)> visit) const {
 }
 
 size_t BlockSet::Table::home_of(uintptr_t address) const {
-  return static_cast<size_t>(hash_of(uint64_t{address})) & (capacity_ - 1);
+  return static_cast<size_t>((hash_of(uint64_t{address}) & UINT32_MAX) * capacity_ >> 32);
 }
 
 size_t BlockSet::Table::place_of(uintptr_t address) const {
   size_t place = home_of(address);
-  while (places_[place] != 0 && places_[place] != address) place = (place + 1) & (capacity_ - 1);
+  while (places_[place] != 0 && places_[place] != address) place = after(place);
   return place;
 }
 
+// By a quarter only, so that an entry never costs as much as two words.
 bool BlockSet::Table::grow() {
-  const size_t capacity = std::max<size_t>(2 * capacity_, 512);
+  const size_t capacity = align_up(capacity_ + capacity_ / 4 + 1, 256);
   auto* places = reinterpret_cast<uintptr_t*>(os::map_pages(capacity * sizeof(uintptr_t)));
   if (places == nullptr) return false;
   const std::span old(std::exchange(places_, places), std::exchange(capacity_, capacity));
@@ -126,9 +127,11 @@ bool BlockSet::Table::erase(uintptr_t address) {
   if (count_ == 0) return false;
   size_t hole = place_of(address);
   if (places_[hole] == 0) return false;
-  const size_t mask = capacity_ - 1;
-  for (size_t next = (hole + 1) & mask; places_[next] != 0; next = (next + 1) & mask) {
-    if (((next - home_of(places_[next])) & mask) < ((next - hole) & mask)) continue;
+  const auto distance = [&](size_t from, size_t to) {
+    return to - from + (to < from ? capacity_ : 0);
+  };
+  for (size_t next = after(hole); places_[next] != 0; next = after(next)) {
+    if (distance(home_of(places_[next]), next) < distance(hole, next)) continue;
     places_[hole] = places_[next];
     hole = next;
   }

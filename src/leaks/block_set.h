@@ -29,7 +29,7 @@ class BlockSet {
   Status for_each(FunctionRef<Status(uintptr_t address)> visit) const;
 
  private:
-  static constexpr size_t kLargeBlock = 2048;
+  static constexpr size_t kLargeBlock = 1536;
   static constexpr unsigned kAddressBits = sizeof(uintptr_t) == 8 ? 48 : 32;
   static constexpr unsigned kLeafBits = sizeof(uintptr_t) == 8 ? 28 : 24;
   static constexpr size_t kWordBits = 8 * sizeof(uintptr_t);
@@ -56,6 +56,7 @@ class BlockSet {
 
    private:
     size_t home_of(uintptr_t address) const;
+    size_t after(size_t place) const { return place + 1 < capacity_ ? place + 1 : 0; }
     size_t place_of(uintptr_t address) const;
     bool grow();
 

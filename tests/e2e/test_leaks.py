@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from crashing import built, report_from, reports_from
+from crashing import ROOT, built, report_from, reports_from
 from harness import PREFIX, PROGRAMS, run, sh
 from leaking import build_leaky, by_size, check_known_leaks
 
@@ -107,3 +107,22 @@ def test_it_agrees_with_leak_sanitizer_and_valgrind(command):
     log = run(f"valgrind {command}").stderr
     valgrind = re.findall(r"(?:definitely|indirectly) lost: ([\d,]+)", log)
     assert ours == sum(map(int, sanitizer)) == sum(int(size.replace(",", "")) for size in valgrind)
+
+
+def test_a_fork_handler_that_precedes_every_allocation_may_allocate():
+    sh("gcc -xc - -o prog", """#include <pthread.h>
+       #include <stdlib.h>
+       #include <sys/wait.h>
+       #include <unistd.h>
+       static void allocate(void) { void* volatile block = malloc(5000); free(block); }
+       static void early(void) { pthread_atfork(allocate, allocate, allocate); }
+       __attribute__((section(".preinit_array"), used)) static void (*hook)(void) = early;
+       int main(void) { return fork() != 0 && wait(0) < 0; }""")
+    sh("spoor leaks -- ./prog", timeout=20)
+
+
+@pytest.mark.parametrize("size, count", [(24, 200_000), (1528, 20_000), (2056, 25_500)])
+def test_a_block_of_any_size_costs_at_most_32_bytes(size, count):
+    sh(f"gcc -O1 {ROOT}/bench/programs/hold_blocks.c -o hold")
+    checked, plain = (float(sh(f"{launcher} ./hold {size} {count}")) for launcher in (PRELOAD, ""))
+    assert 8 <= checked - plain <= 32
