@@ -7,11 +7,16 @@ namespace spoor {
 namespace {
 
 constexpr uint64_t kBestDeflateRatio = 1032;
-constexpr size_t kEvictionStep = 512 * kKiB;
+constexpr size_t kEvictionStep = 256 * kKiB;
 
 size_t reserved_size(uint64_t size) {
   const auto bytes = static_cast<size_t>(size);
-  return bytes < os::kHugePageSize / 4 ? bytes : align_up(bytes, os::kHugePageSize);
+  return bytes < os::kHugePageSize ? bytes : align_up(bytes, os::kHugePageSize);
+}
+
+// One that would be partly filled would count in full.
+void use_whole_huge_pages(uint8_t* image, uint64_t size) {
+  os::prefer_huge_pages(image, static_cast<size_t>(size - size % os::kHugePageSize));
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ void LazyBytes::expect_read(uint64_t offset, uint64_t size) {
 void LazyBytes::expect_dense_reads() {
   const os::Lock lock(mutex_);
   if (is_complete_ || std::exchange(keeps_everything_, true)) return;
-  if (image_ != nullptr) os::prefer_huge_pages(image_, reserved_size(stored_.size));
+  if (image_ != nullptr) use_whole_huge_pages(image_, stored_.size);
 }
 
 bool LazyBytes::inflate_more() {
@@ -107,7 +112,7 @@ Status LazyBytes::reserve_image() {
     image_ = os::map_pages(reserved_size(stored_.size));
   }
   if (image_ == nullptr) return Error::of("is too large for the free address space");
-  if (keeps_everything_) os::prefer_huge_pages(image_, reserved_size(stored_.size));
+  if (keeps_everything_) use_whole_huge_pages(image_, stored_.size);
   missing_chunks_ = static_cast<size_t>((stored_.size + kChunkSize - 1) / kChunkSize);
   chunks_ = SPOOR_TRY(arena_.array<std::atomic<Chunk>>(missing_chunks_)).data();
   return {};
@@ -135,12 +140,11 @@ Status LazyBytes::inflate_through(size_t chunk, bool keep_last) {
     return status;
   }
 
-  if (restarts_.empty()) {
-    SPOOR_TRY(restarts_.push(SPOOR_TRY(Inflater::start(arena_, stored_.bytes))));
-  }
-  const size_t restart = std::min(chunk / kChunksPerRestart, restarts_.size() - 1);
+  // The first restart point is the start itself, which is not stored.
+  const size_t restart = std::min(chunk / kChunksPerRestart, restarts_.size());
   if (!stream_ || next_chunk_ > chunk || next_chunk_ < restart * kChunksPerRestart) {
-    stream_ = SPOOR_TRY(restarts_[restart].clone(arena_));
+    stream_ = SPOOR_TRY(restart > 0 ? restarts_[restart - 1].clone(arena_)
+                                    : Inflater::start(arena_, stored_.bytes));
     next_chunk_ = restart * kChunksPerRestart;
   }
   while (next_chunk_ <= chunk) {
@@ -153,7 +157,7 @@ Status LazyBytes::inflate_through(size_t chunk, bool keep_last) {
 
 Status LazyBytes::inflate_next(bool keep) {
   const size_t chunk = next_chunk_;
-  if (!keeps_everything_ && chunk == restarts_.size() * kChunksPerRestart) {
+  if (!keeps_everything_ && chunk == (restarts_.size() + 1) * kChunksPerRestart) {
     SPOOR_TRY(restarts_.push(SPOOR_TRY(stream_->clone(arena_))));
   }
   keep = keep && !is_kept(chunk);  // Others may be reading a kept chunk.

@@ -134,6 +134,10 @@ Result<Bytes> build_index(Arena& arena, SymbolSource& source, uint64_t key,
   // Enough to span many units, or threads would idle while the largest is finished.
   constexpr size_t kBatchSize = 128 * kKiB;
   Arena results[2];
+  // An arena keeps only its latest block, so each is given one that a whole batch fits in.
+  constexpr size_t kBytesPerAnswer = 512;
+  for (Arena& each : results)
+    SPOOR_TRY(each.uninitialized<uint8_t>(std::min(kBatchSize, rest.size()) * kBytesPerAnswer));
   std::span<const uint64_t> addresses;
   std::span<const Resolution> answers;
   const auto encode = [&]() -> Status {

@@ -57,32 +57,38 @@ Status UnitFunctions::tolerate(const Status& status) const {
 // Most of a unit is types, and most functions are outside any, so the first scan jumps over them.
 // Lambdas, members of local classes and nested functions take a second scan.
 Result<UnitFunctions::Body*> UnitFunctions::find(uint64_t address, Arena& scratch) {
-  if (!top_level_) top_level_ = SPOOR_TRY(scan(Depth::kTopLevel, scratch));
+  if (!top_level_) SPOOR_TRY(scan(Depth::kTopLevel, scratch));
   if (Body* body = top_level_->find(address)) return body;
   return SPOOR_TRY(all(scratch))->find(address);
 }
 
 Result<const RangeMap<UnitFunctions::Body>*> UnitFunctions::all(Arena& scratch) {
-  if (!everywhere_) {
-    everywhere_ =
-        top_level_ && !has_jumped_ ? *top_level_ : SPOOR_TRY(scan(Depth::kEverywhere, scratch));
-  }
+  if (!everywhere_) SPOOR_TRY(scan(Depth::kEverywhere, scratch));
   return &*everywhere_;
 }
 
-Result<RangeMap<UnitFunctions::Body>> UnitFunctions::scan(Depth depth, Arena& scratch) {
-  Vector<Body> bodies(scratch);
-  SPOOR_TRY(tolerate(append_bodies(depth, bodies, scratch)));
-  return RangeMap<Body>::build(bodies.span(), context_.arena, scratch);
+// A scan of everything also tells which bodies are at the top level.
+Status UnitFunctions::scan(Depth depth, Arena& scratch) {
+  Found found{Vector<Body>(scratch), Vector<Body>(scratch)};
+  SPOOR_TRY(tolerate(append_bodies(depth, found, scratch)));
+  if (!top_level_)
+    top_level_ = SPOOR_TRY(RangeMap<Body>::build(found.top_level.span(), context_.arena, scratch));
+  if (found.has_jumped) return {};
+  everywhere_ = found.all.size() == top_level_->items().size()
+                    ? *top_level_
+                    : SPOOR_TRY(RangeMap<Body>::build(found.all.span(), context_.arena, scratch));
+  return {};
 }
 
-Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& scratch) {
+Status UnitFunctions::append_bodies(Depth depth, Found& found, Arena& scratch) {
   const KeptCode::Sieve sieve = SPOOR_TRY(primed_sieve(scratch));
   const Machine machine = context_.binary.object().machine;
   Vector<AddressRange> ranges(scratch);
+  size_t deepest_top_level = SIZE_MAX;  // What lies deeper, the first scan would jump over.
   dwarf::DieWalker walker(unit_.root());
   while (walker.next()) {
     const dwarf::Abbrev& abbrev = walker.die().abbrev();
+    const bool is_top_level = walker.depth() <= deepest_top_level;
     if (abbrev.has_code && abbrev.tag == Tag::kSubprogram) {
       dwarf::Extent extent;
       SPOOR_TRY(walker.read_attributes(
@@ -90,14 +96,17 @@ Status UnitFunctions::append_bodies(Depth depth, Vector<Body>& bodies, Arena& sc
       ranges.clear();
       SPOOR_TRY(tolerate(dwarf::append_ranges(unit_, extent, ranges)));
       for (const AddressRange stated : ranges) {
-        const AddressRange range = without_mode_bit(stated, machine);
-        if (sieve.admits(range)) SPOOR_TRY(bodies.push({range, walker.die().offset_in_unit()}));
+        const Body body{without_mode_bit(stated, machine), walker.die().offset_in_unit()};
+        if (!sieve.admits(body.range)) continue;
+        SPOOR_TRY(found.all.push(body));
+        if (is_top_level) SPOOR_TRY(found.top_level.push(body));
       }
     }
-    if (depth == Depth::kTopLevel && abbrev.has_sibling && abbrev.tag != Tag::kNamespace &&
-        abbrev.tag != Tag::kModule && walker.jump_over_children()) {
-      has_jumped_ = true;
-    }
+    if (!is_top_level) continue;
+    const bool hides =
+        abbrev.has_sibling && abbrev.tag != Tag::kNamespace && abbrev.tag != Tag::kModule;
+    deepest_top_level = hides ? walker.depth() : SIZE_MAX;
+    if (hides && depth == Depth::kTopLevel && walker.jump_over_children()) found.has_jumped = true;
   }
   return walker.status();
 }

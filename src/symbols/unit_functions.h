@@ -39,8 +39,14 @@ class UnitFunctions {
     friend uint64_t hash_of(Origin origin) { return spoor::hash_of(origin.offset); }
   };
 
-  Result<RangeMap<Body>> scan(Depth depth, Arena& scratch);
-  Status append_bodies(Depth depth, Vector<Body>& bodies, Arena& scratch);
+  struct Found {
+    Vector<Body> top_level;
+    Vector<Body> all;
+    bool has_jumped = false;  // Then `all` may lack some.
+  };
+
+  Status scan(Depth depth, Arena& scratch);
+  Status append_bodies(Depth depth, Found& found, Arena& scratch);
   Result<KeptCode::Sieve> primed_sieve(Arena& scratch) const;
   Result<const Function*> describe(const dwarf::Die& die, std::string_view symbol) const;
 
@@ -48,7 +54,6 @@ class UnitFunctions {
   const dwarf::Unit& unit_;
   std::optional<RangeMap<Body>> top_level_;
   std::optional<RangeMap<Body>> everywhere_;
-  bool has_jumped_ = false;
   HashMap<Origin, const Function*> inlined_;
 };
 
