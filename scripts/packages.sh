@@ -16,13 +16,13 @@ TEST_PACKAGES=(
   python3-pytest python3-pytest-xdist
   clang-14 clang-22 libclang-rt-22-dev lld-22 mold dwz xz-utils
   g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-mingw-w64-x86-64
-  liblua5.4-dev nodejs
+  golang-go liblua5.4-dev nodejs
   debuginfod gdb linux-perf pkg-config ruby strace time valgrind zstd
   gcc-s390x-linux-gnu libc6-dev-s390x-cross qemu-user
 )
 
 FULL_PACKAGES=(
-  gcc-riscv64-linux-gnu gfortran golang-go rustc
+  gcc-riscv64-linux-gnu gfortran rustc
   openjdk-17-dbg
   chromium chromium-driver fonts-dejavu-core python3-selenium
 )

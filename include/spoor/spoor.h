@@ -106,6 +106,9 @@ typedef struct spoor_resolver_options {
   /* More folders to search for debug files, by build id. */
   const char* const* debug_dirs;
   size_t debug_dir_count;
+  /* Not zero: spoor_resolver_free adds an index to the cache for each file that was costly to read,
+   * which can take seconds. By default the cache is only read. */
+  int saves_indexes;
 } spoor_resolver_options;
 
 /* `options` may be NULL. */

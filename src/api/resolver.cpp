@@ -8,6 +8,7 @@
 #include "report/assembler.h"
 #include "report/runtime_frames.h"
 #include "report/settings.h"
+#include "symbols/indexing.h"
 #include "target/module_binaries.h"
 #include "target/this_process.h"
 
@@ -25,11 +26,12 @@ class Resolver {
     finder_ = SPOOR_TRY(
         arena_.make<Finder>(arena_, warnings_, SearchOptions{.debug_dirs = folders.span()}));
     options_.cache_directory = SPOOR_TRY(arena_.copy(SPOOR_TRY(default_cache_directory(arena_))));
+    saves_indexes_ = options.saves_indexes != 0;
     if (options.file == nullptr) return {};
 
     Binary& binary = *SPOOR_TRY(Binary::open(*finder_, options.file));
     file_ = Module{.path = binary.file().path(), .build_id = binary.object().build_id};
-    SPOOR_TRY(symbolizers_.insert(&*file_, SPOOR_TRY(Symbolizer::create(binary, options_))));
+    SPOOR_TRY(add_symbolizer(*file_, binary));
     return {};
   }
 
@@ -52,6 +54,17 @@ class Resolver {
     report.warnings = warnings_.messages();
     if (runtimes != nullptr) report = SPOOR_TRY(with_runtime_frames(scratch_, report, *runtimes));
     return frames.adopt(report);
+  }
+
+  bool saves_indexes() const { return saves_indexes_; }
+
+  // A failure costs only speed.
+  Status save_indexes() {
+    const IndexCache cache(arena_, options_.cache_directory);
+    for (const Symbolizer* symbolizer : used_) {
+      if (claim_index(*symbolizer, cache)) (void)save_index(symbolizer->binary(), cache, kInTurn);
+    }
+    return {};
   }
 
  private:
@@ -104,9 +117,12 @@ class Resolver {
 
   Result<Symbolizer*> symbolizer_for(const Module& module) {
     if (Symbolizer* const* known = symbolizers_.find(&module)) return *known;
-    Symbolizer* symbolizer =
-        SPOOR_TRY(Symbolizer::create(*SPOOR_TRY(open_binary(*finder_, module)), options_));
-    return *SPOOR_TRY(symbolizers_.insert(&module, symbolizer)).value;
+    return add_symbolizer(module, *SPOOR_TRY(open_binary(*finder_, module)));
+  }
+
+  Result<Symbolizer*> add_symbolizer(const Module& module, Binary& binary) {
+    SPOOR_TRY(used_.push(SPOOR_TRY(Symbolizer::create(binary, options_))));
+    return *SPOOR_TRY(symbolizers_.insert(&module, used_.back())).value;
   }
 
   os::Mutex mutex_;
@@ -119,6 +135,8 @@ class Resolver {
   std::optional<Module> file_;
   HashMap<uint64_t, const Module*> modules_{arena_};
   HashMap<const Module*, Symbolizer*> symbolizers_{arena_};
+  Vector<Symbolizer*> used_{arena_};
+  bool saves_indexes_ = false;
 };
 
 // The caller may be on a small thread or a fiber, and demangling recurses deeply.
@@ -155,7 +173,11 @@ spoor_status spoor_resolver_create(const spoor_resolver_options* options,
   return status_of(status);
 }
 
-void spoor_resolver_free(spoor_resolver* resolver) { destroy(resolver); }
+void spoor_resolver_free(spoor_resolver* resolver) {
+  if (resolver != nullptr && resolver->saves_indexes())
+    (void)call_with_room([&] { return resolver->save_indexes(); });
+  destroy(resolver);
+}
 
 spoor_status spoor_resolve(spoor_resolver* resolver, const uintptr_t* addresses, size_t count,
                            const spoor_libraries* libraries, spoor_frames** frames) {

@@ -47,7 +47,25 @@ Result<const dwarf::Sections*> BinaryFile::dwarf_sections(Warnings& warnings,
       SPOOR_TRY(warnings.tolerate(contents.error(), path_, ": ", section->name));
     }
   }
+  if (!suffix.empty()) sections->repeats = SPOOR_TRY(repeated_sections());
   return sections;
+}
+
+Result<std::span<const dwarf::Sections::Repeat>> BinaryFile::repeated_sections() {
+  using dwarf::SectionId;
+  Vector<dwarf::Sections::Repeat> repeats(arena_);
+  for (const auto& [id, name] : {std::pair(SectionId::kInfo, ".debug_info.dwo"),
+                                 std::pair(SectionId::kTypes, ".debug_types.dwo")}) {
+    const Section* last = object_.find_debug_section(name);
+    for (const Section& section : object_.sections) {
+      if (last == nullptr || section.name != last->name || &section == last) continue;
+      // A damaged one costs its type, which is then as unknown as one that is missing.
+      const Result<LazyBytes*> contents = contents_of(section);
+      if (!contents && contents.error().is_out_of_memory()) return contents.error();
+      if (contents) SPOOR_TRY(repeats.push({id, *contents}));
+    }
+  }
+  return repeats.span();
 }
 
 }  // namespace spoor

@@ -35,6 +35,8 @@ class BinaryFile {
   BinaryFile(Arena& arena, std::string_view path, const ObjectFile& object)
       : arena_(arena), path_(path), object_(object), opened_(arena) {}
 
+  Result<std::span<const dwarf::Sections::Repeat>> repeated_sections();
+
   Arena& arena_;
   std::string_view path_;
   ObjectFile object_;

@@ -98,13 +98,7 @@ class Addr2line {
         address_size_(symbolizer_.binary().object().address_size) {}
 
   void run() {
-    if (settings_.operands.empty()) {
-      LineInput input(os::kStandardInput, "standard input");
-      for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
-        answer(lines);
-    } else {
-      answer(std::vector<std::string_view>(settings_.operands.begin(), settings_.operands.end()));
-    }
+    for_each_batch(settings_.operands, [&](auto lines) { answer(lines); });
     session_.finish();
   }
 

@@ -61,4 +61,13 @@ std::span<const std::string_view> LineInput::next_batch() {
   return lines_;
 }
 
+void for_each_batch(std::span<const std::string> operands,
+                    FunctionRef<void(std::span<const std::string_view>)> answer) {
+  if (!operands.empty())
+    return answer(std::vector<std::string_view>(operands.begin(), operands.end()));
+  LineInput input(os::kStandardInput, "standard input");
+  for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
+    answer(lines);
+}
+
 }  // namespace spoor::cli

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "cli/command.h"
 
 namespace spoor::cli {
@@ -53,5 +54,9 @@ class LineInput {
   bool is_at_end_ = false;
   std::vector<std::string_view> lines_;
 };
+
+// Hands `answer` the operands of a command or, if it has none, the lines of standard input.
+void for_each_batch(std::span<const std::string> operands,
+                    FunctionRef<void(std::span<const std::string_view>)> answer);
 
 }  // namespace spoor::cli

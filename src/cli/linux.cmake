@@ -20,6 +20,7 @@ target_sources(spoor_command PRIVATE
   trace/address_space.cpp
   trace/break_finder.cpp
   trace/live_process.cpp
+  trace/snapshot_memory.cpp
   trace/traced_report.cpp
   trace/tracer.cpp
 )

@@ -29,12 +29,8 @@ class LlvmSymbolizer {
       Reply reply{.request = defaults_, .failure = failure};
       reply.request.address = 0;
       if (is_json()) print_as_json({&reply, 1}, false, session_.out());
-    } else if (settings_.operands.empty()) {
-      LineInput input(os::kStandardInput, "standard input");
-      for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
-        answer(lines);
     } else {
-      answer(std::vector<std::string_view>(settings_.operands.begin(), settings_.operands.end()));
+      for_each_batch(settings_.operands, [&](auto lines) { answer(lines); });
     }
     session_.finish();
     return failure ? kFailure : kSuccess;

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "os/system.h"
+#include "os/truncation.h"
 #include "support/path.h"
 
 namespace spoor::cli {
@@ -97,6 +98,8 @@ int dispatch(std::string_view program, Words words) {
 int main(int argc, char** argv) {
   using namespace spoor::cli;
   if (argc < 1) return kUsageError;
+  // Windows does not let a mapped file be cut short.
+  if constexpr (spoor::os::kIsLinux) spoor::os::exit_if_mapped_file_shrinks(kFailure);
   try {
     return dispatch(argv[0], {argv + 1, argv + argc});
   } catch (const Failure& failure) {

@@ -35,13 +35,7 @@ class AddressResolver {
         locator_(symbolizer_, request.section) {}
 
   int run() {
-    if (request_.addresses.empty()) {
-      LineInput input(os::kStandardInput, "standard input");
-      for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
-        answer(lines);
-    } else {
-      answer(std::vector<std::string_view>(request_.addresses.begin(), request_.addresses.end()));
-    }
+    for_each_batch(request_.addresses, [&](auto lines) { answer(lines); });
     return status_;
   }
 

@@ -42,9 +42,12 @@ class Run final : public Command {
     Destination destination;
     destination.read_environment();
     if (program_.json) destination.set_format(ReportFormat::kJson);
-    if (!program_.output.empty()) or_fail(destination.set_path(program_.output), program_.output);
     Session session({.debug_dirs = program_.debug_dirs});
     Tracer tracer(session, destination, {.arguments = shows_arguments()}, breakpoints_, hits_);
+    const std::string path(program_.output.empty() ? os::environment_variable("SPOOR_OUTPUT")
+                                                   : program_.output);
+    const bool names_descriptor = path.starts_with("/dev/") || path.starts_with("/proc/self/");
+    or_fail(destination.set_path(names_descriptor ? tracer.hold_open(path) : path), path);
     const os::Ending ending = launch(&tracer);
     tracer.finish(ending);
     return os::imitate(ending);

@@ -72,11 +72,7 @@ void Session::finish() {
   flush();
   if (!os::kCanFork) return;
   const IndexCache cache(arena_, symbolizer_options_.cache_directory);
-  std::erase_if(used_, [&](const Symbolizer* symbolizer) {
-    if (!symbolizer->would_gain_from_index()) return true;
-    const Result<IndexKey> key = IndexKey::of(symbolizer->binary());
-    return !key || !cache.claim(*key).value_or(false);
-  });
+  std::erase_if(used_, [&](const Symbolizer* each) { return !claim_index(*each, cache); });
   if (used_.empty()) return;
   pool_.stop();
   if (!os::enter_background_copy()) return;

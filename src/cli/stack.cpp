@@ -31,11 +31,12 @@ class Stack final : public Command {
     Inspector inspector(session.finder(), session.symbolizer_options(), detail_);
     if (const std::optional<uint64_t> process = process_id()) {
       if (!program_.empty()) throw Failure("--exe is for core files", kUsageError);
-      print(session, report_of_process(session, inspector, *process));
+      print(session, inspector, report_of_process(session, inspector, *process));
       return kSuccess;
     }
     CoreFile& core = *or_fail(CoreFile::open(session.arena(), target_), target_);
-    print(session, or_fail(report_of_core(session.finder(), inspector, core, program_), target_));
+    print(session, inspector,
+          or_fail(report_of_core(session.finder(), inspector, core, program_), target_));
     return kSuccess;
   }
 
@@ -48,7 +49,7 @@ class Stack final : public Command {
     return std::stoull(target_);
   }
 
-  void print(Session& session, const Report& report) const {
+  void print(Session& session, const Inspector& inspector, const Report& report) const {
     if (common_.json) {
       print_json(session.out(), report);
     } else {
@@ -56,6 +57,7 @@ class Stack final : public Command {
       print_text(session.out(), session.arena(), style, report);
     }
     session.dismiss_warnings();
+    for (Symbolizer* symbolizer : inspector.symbolizers()) session.consider_indexing(*symbolizer);
     session.finish();
   }
 

@@ -115,6 +115,17 @@ bool is_mangled_java_name(std::string_view symbol) {
          JavaSymbol(symbol).read(nullptr);
 }
 
+// Either name may hold underscores, but a method's seldom begins with a capital. A generated method
+// is the exception: it is called after the symbol that it leads to.
+size_t end_of_class_in(std::string_view name) {
+  const size_t first = name.find('_');
+  if (is_hashed_java_name(name)) return first;
+  for (size_t at = first; at < name.size() - 1; at = name.find('_', at + 1)) {
+    if (name[at + 1] >= 'a' && name[at + 1] <= 'z') return at;
+  }
+  return first;
+}
+
 }  // namespace
 
 bool is_hashed_java_name(std::string_view symbol) {
@@ -133,7 +144,7 @@ bool write_java_name(std::string_view symbol, TextWriter& out) {
   if (is_mangled_java_name(symbol)) return JavaSymbol(symbol).read(&out);
   if (!is_hashed_java_name(symbol)) return false;
   symbol.remove_suffix(kHashDigits + 1);
-  const size_t split = symbol.find('_');
+  const size_t split = end_of_class_in(symbol);
   const std::string_view method = symbol.substr(split + 1);
   out << symbol.substr(0, split) << '.' << (method == "constructor" ? "<init>" : method);
   return true;

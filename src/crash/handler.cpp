@@ -31,6 +31,9 @@ struct Installation {
 // Programs crash in their destructors too.
 constinit Lasting<Installation> installed;
 
+// `spoor run` traces a static program, and looks here so as not to report its crash again.
+[[gnu::used]] constinit volatile uintptr_t crashes_reported asm("spoor_crashes_reported") = 0;
+
 // A stage that was abandoned may still hold its locks, so no other stage uses its workspace.
 struct Workspace {
   Arena arena;
@@ -81,6 +84,7 @@ bool write_with_runtimes(const Snapshot& snapshot, Report report) {
 }
 
 void report_crash(const os::Fault& fault) {
+  crashes_reported = crashes_reported + 1;
   installed->for_snapshot.reset();
   installed->for_remarks.reset();
   Workspace unwinding;

@@ -14,9 +14,11 @@ target_sources(spoor_engine PRIVATE
   line_table.cpp
   locations.cpp
   ranges.cpp
+  scopes.cpp
   split.cpp
   tree.cpp
   type_name.cpp
+  type_units.cpp
   types.cpp
   unit.cpp
 )

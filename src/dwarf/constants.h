@@ -74,6 +74,8 @@ enum class Attribute : uint16_t {
   kFrameBase = 0x40,
   kSpecification = 0x47,
   kType = 0x49,
+  kDataLocation = 0x50,
+  kEntryPc = 0x52,
   kRanges = 0x55,
   kCallColumn = 0x57,
   kCallFile = 0x58,

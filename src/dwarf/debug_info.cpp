@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dwarf/type_units.h"
+
 namespace spoor::dwarf {
 
 Result<uint64_t> DebugInfo::unit_size(uint64_t offset) const {
@@ -75,36 +77,20 @@ Result<Die> DebugInfo::die_at(uint64_t offset) {
 }
 
 Result<std::optional<Die>> DebugInfo::type_with_signature(uint64_t signature) {
-  if (type_units_ == nullptr) {
-    TypeUnits* units = SPOOR_TRY(arena_.make<TypeUnits>(arena_));
-    SPOOR_TRY(list_type_units(*units));
-    if (role_ != Role::kTypes && sections_[SectionId::kTypes].size() > 0) {
-      Sections* older = SPOOR_TRY(arena_.make<Sections>(sections_));
-      older->contents[static_cast<size_t>(SectionId::kInfo)] = &sections_[SectionId::kTypes];
-      SPOOR_TRY(SPOOR_TRY(arena_.make<DebugInfo>(arena_, *older, supplement_, Role::kTypes))
-                    ->list_type_units(*units));
-    }
-    type_units_ = units;
+  {
+    const os::Lock lock(mutex_);
+    if (type_units_ == nullptr) type_units_ = SPOOR_TRY(arena_.make<TypeUnits>(*this));
   }
-  const TypeUnit* place = type_units_.load()->find(signature);
-  if (place == nullptr) return std::nullopt;
-  const Unit& unit = *SPOOR_TRY(place->file->unit_at(place->offset));
-  return SPOOR_TRY(Die::at(unit, unit.header().type_offset));
+  return type_units_->find(signature);
 }
 
-Status DebugInfo::list_type_units(TypeUnits& units) {
+Result<UnitHeader> DebugInfo::header_at(uint64_t offset) const {
   constexpr size_t kLongestHeader = 40;
-  for (uint64_t offset = 0, length = 0; offset < size(); offset += length) {
-    length = SPOOR_TRY(unit_size(offset));
-    uint8_t buffer[kLongestHeader];
-    const std::span start(buffer, static_cast<size_t>(std::min<uint64_t>(length, sizeof buffer)));
-    SPOOR_TRY(sections_[SectionId::kInfo].peek(offset, start));
-    const Result<UnitHeader> header =
-        UnitHeader::parse(start, sections_.byte_order, offset, role_ == Role::kTypes);
-    if (header && header->is_type_unit())
-      SPOOR_TRY(units.insert(header->signature, {this, offset}));
-  }
-  return {};
+  uint8_t buffer[kLongestHeader];
+  const uint64_t length = std::min<uint64_t>(SPOOR_TRY(unit_size(offset)), sizeof buffer);
+  const std::span start(buffer, static_cast<size_t>(length));
+  SPOOR_TRY(sections_[SectionId::kInfo].peek(offset, start));
+  return UnitHeader::parse(start, sections_.byte_order, offset, role_ == Role::kTypes);
 }
 
 // Units can be found only by their lengths, so walk from the nearest one that is known.

@@ -7,17 +7,20 @@
 
 namespace spoor::dwarf {
 
+class TypeUnits;
+
 class DebugInfo {
  public:
   // With kTypes, the units are those of .debug_types.
   enum class Role : uint8_t { kWhole, kSplit, kTypes };
 
   DebugInfo(Arena& arena, const Sections& sections, DebugInfo* supplement = nullptr,
-            Role role = Role::kWhole)
+            Role role = Role::kWhole, TypeUnits* type_units = nullptr)
       : arena_(arena),
         sections_(sections),
         supplement_(supplement),
         role_(role),
+        type_units_(type_units),
         starts_(arena),
         units_(arena),
         abbrev_tables_(arena) {}
@@ -30,6 +33,8 @@ class DebugInfo {
 
   // Of the unit that starts at `offset`. The next one follows it directly.
   Result<uint64_t> unit_size(uint64_t offset) const;
+  // Like glance_at(), it keeps nothing.
+  Result<UnitHeader> header_at(uint64_t offset) const;
   Result<const Unit*> unit_at(uint64_t offset);
   // The unit at `offset` as the split half of `skeleton`.
   Result<const Unit*> split_unit_at(uint64_t offset, const Unit& skeleton) {
@@ -42,7 +47,7 @@ class DebugInfo {
   // The entry at an offset in the section, whichever unit it is in.
   Result<Die> die_at(uint64_t offset);
 
-  // The type that DW_FORM_ref_sig8 refers to. The first call reads the header of every unit.
+  // The type that DW_FORM_ref_sig8 refers to.
   Result<std::optional<Die>> type_with_signature(uint64_t signature);
 
   // Offsets, in order, at which units are known to start. They spare die_at() a walk from zero.
@@ -51,13 +56,6 @@ class DebugInfo {
   uint64_t next_known_start(uint64_t offset);
 
  private:
-  struct TypeUnit {
-    DebugInfo* file;
-    uint64_t offset;
-  };
-  using TypeUnits = HashMap<uint64_t, TypeUnit>;
-
-  Status list_type_units(TypeUnits& units);
   Result<const Unit*> read_unit(uint64_t offset, const Unit* skeleton);
   Result<AbbrevTable> abbrevs_of(const UnitHeader& header);
   Result<Cursor> abbrev_bytes(const UnitHeader& header) const;
@@ -69,8 +67,8 @@ class DebugInfo {
   DebugInfo* const supplement_;
   const Role role_;
 
-  std::atomic<const TypeUnits*> type_units_ = nullptr;
   os::Mutex mutex_;
+  TypeUnits* type_units_;    // Made on first use, unless it is shared with the file that led here.
   Vector<uint64_t> starts_;  // In order.
   HashMap<uint64_t, const Unit*> units_;
   HashMap<uint64_t, AbbrevTable> abbrev_tables_;

@@ -11,8 +11,8 @@ enum Operation : uint8_t {
   kOver, kPick, kSwap, kRot, kAbs = 0x19, kAnd, kDiv, kMinus, kMod, kMul, kNeg, kNot, kOr, kPlus,
   kPlusUconst, kShl, kShr, kShra, kXor, kBra, kEq, kGe, kGt, kLe, kLt, kNe, kSkip,
   kLit0 = 0x30, kReg0 = 0x50, kBreg0 = 0x70, kRegx = 0x90, kFbreg, kBregx, kPiece, kDerefSize,
-  kNop = 0x96, kFormTlsAddress = 0x9b, kCallFrameCfa, kBitPiece, kImplicitValue, kStackValue,
-  kImplicitPointer, kAddrx, kConstx, kEntryValue, kConstType, kRegvalType, kDerefType,
+  kNop = 0x96, kPushObjectAddress, kFormTlsAddress = 0x9b, kCallFrameCfa, kBitPiece, kImplicitValue,
+  kStackValue, kImplicitPointer, kAddrx, kConstx, kEntryValue, kConstType, kRegvalType, kDerefType,
   kConvert = 0xa8, kReinterpret,
   kGnuPushTlsAddress = 0xe0, kGnuUninit = 0xf0, kGnuImplicitPointer = 0xf2, kGnuEntryValue,
   kGnuConstType, kGnuRegvalType, kGnuDerefType, kGnuConvert, kGnuReinterpret = 0xf9,
@@ -238,6 +238,7 @@ class Evaluator {
       case kDerefSize: return dereference(in_.u8());
       case kBregx: return push_register(in_.uleb());
       case kFbreg: return push(SPOOR_TRY(known(context_.frame_base())) + offset());
+      case kPushObjectAddress: return push(SPOOR_TRY(known(context_.object_address())));
       case kCallFrameCfa: return push(SPOOR_TRY(known(context_.canonical_frame_address())));
       case kFormTlsAddress:
       case kGnuPushTlsAddress: {

@@ -39,6 +39,8 @@ class ExpressionContext {
   virtual Value indexed_address(uint64_t /*index*/) { return {}; }
   virtual Value frame_base() { return {}; }
   virtual Value canonical_frame_address() { return {}; }
+  // That of the object whose type has the expression.
+  virtual Value object_address() { return {}; }
   virtual Value thread_local_address(uint64_t /*offset*/) { return {}; }
   // What an expression came to when the function was entered.
   virtual Value entry_value(const Expression& /*inner*/) { return {}; }

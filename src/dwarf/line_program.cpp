@@ -32,7 +32,7 @@ Status LineProgram::read_header(Cursor in) {
 
   instruction_size_ = header.u8();
   if (encoding_.version >= 4) header.skip(1);  // Operations in an instruction, for VLIW machines.
-  header.skip(1);                              // The default of is_stmt.
+  starts_as_statement_ = header.u8() != 0;
   const auto line_base = static_cast<int>(header.signed_of(1));
   const uint8_t line_range = header.u8();
   opcode_base_ = header.u8();

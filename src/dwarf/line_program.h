@@ -56,6 +56,7 @@ class LineProgram {
   uint8_t instruction_size_ = 1;
   uint8_t opcode_base_ = 0;
   // What each special opcode adds, worked out once since it takes a division.
+  bool starts_as_statement_ = true;
   struct Step {
     uint8_t address;
     int16_t line;
@@ -86,6 +87,8 @@ class LineMachine {
   [[gnu::always_inline]] Event next();
 
   const LineRow& row() const { return row_; }
+  // Only for a machine that has run from the start: a bookmark does not record it.
+  bool is_statement() const { return program_.starts_as_statement_ != is_negated_; }
   Bookmark bookmark() const { return {row_, in_.position()}; }
   Status status() const { return in_.ok() ? Status() : program_.damaged(); }
 
@@ -98,6 +101,7 @@ class LineMachine {
   Cursor in_;
   LineRow row_;
   bool has_ended_sequence_ = false;
+  bool is_negated_ = false;
   const FunctionRef<void(Cursor)>* on_define_file_ = nullptr;
 };
 
@@ -113,7 +117,10 @@ inline LineMachine::Event LineMachine::next() {
     kConstAddPc = 8,
     kFixedAdvancePc = 9,
   };
-  if (std::exchange(has_ended_sequence_, false)) row_ = {};
+  if (std::exchange(has_ended_sequence_, false)) {
+    row_ = {};
+    is_negated_ = false;
+  }
   row_.discriminator = 0;
   const uint64_t instruction_size = program_.instruction_size_;
   while (!in_.at_end()) {
@@ -132,7 +139,7 @@ inline LineMachine::Event LineMachine::next() {
       case kAdvanceLine: row_.line += static_cast<uint32_t>(in_.sleb()); break;
       case kSetFile: row_.file = static_cast<uint32_t>(in_.uleb()); break;
       case kSetColumn: row_.column = static_cast<uint32_t>(in_.uleb()); break;
-      case kNegateStmt: break;
+      case kNegateStmt: is_negated_ = !is_negated_; break;
       case kConstAddPc: row_.address += program_.steps_[255].address * instruction_size; break;
       case kFixedAdvancePc: row_.address += in_.u16(); break;
       default:

@@ -89,4 +89,12 @@ Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange
   return append(ranges, begin, SPOOR_TRY(unit.address(extent.high_pc)));
 }
 
+Status read_ranges(const Die& die, Vector<AddressRange>& ranges) {
+  Extent extent;
+  SPOOR_TRY(die.for_each_attribute(
+      [&](Attribute name, const Value& value) { extent.take(name, value); }));
+  ranges.clear();
+  return append_ranges(die.unit(), extent, ranges);
+}
+
 }  // namespace spoor::dwarf

@@ -10,4 +10,7 @@ namespace spoor::dwarf {
 // Appends the ranges that are not empty. Some may be of code that the linker discarded.
 Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange>& ranges);
 
+// The same for an entry, in place of what `ranges` held.
+Status read_ranges(const Die& die, Vector<AddressRange>& ranges);
+
 }  // namespace spoor::dwarf

@@ -33,12 +33,19 @@ constexpr std::array<std::string_view, 15> kSectionNames = {
     ".debug_loc",  ".debug_loclists",    ".debug_types",   ".debug_cu_index", ".debug_tu_index"};
 
 struct Sections {
+  struct Repeat {
+    SectionId id;
+    LazyBytes* contents;
+  };
+
   LazyBytes& operator[](SectionId id) const { return *contents[static_cast<size_t>(id)]; }
 
   std::string_view path;  // For warnings.
   Endian byte_order = Endian::little;
   // None is null: a section that the file lacks is empty.
   std::array<LazyBytes*, kSectionNames.size()> contents{};
+  std::span<const Repeat> repeats;    // Earlier sections of the same names, which hold type units.
+  const Sections* package = nullptr;  // The whole, if these are one unit's share of it.
 };
 
 }  // namespace spoor::dwarf

@@ -9,6 +9,7 @@ constexpr Error kDamagedIndex = Error::of("the package's index is damaged");
 std::optional<SectionId> section_of_column(uint32_t code, bool is_gnu) {
   switch (code) {
     case 1: return SectionId::kInfo;
+    case 2: return SectionId::kTypes;
     case 3: return SectionId::kAbbrev;
     case 4: return SectionId::kLine;
     case 5: return is_gnu ? SectionId::kLoc : SectionId::kLocLists;
@@ -31,10 +32,13 @@ uint32_t row_of(uint64_t id, Bytes ids, Bytes rows, Endian order) {
   return 0;
 }
 
-// One unit's share of each section, as if it were a .dwo file again. Null if it is not there.
-Result<const Sections*> unpack(Arena& arena, const Sections& package, uint64_t id) {
+}  // namespace
+
+Result<const Sections*> unpack(Arena& arena, const Sections& package, SectionId index,
+                               uint64_t id) {
+  if (package[index].size() == 0) return nullptr;
   const Endian order = package.byte_order;
-  Cursor in(SPOOR_TRY(package[SectionId::kCuIndex].read_all()), order);
+  Cursor in(SPOOR_TRY(package[index].read_all()), order);
   const bool is_gnu = in.u32() == 2;
   const uint64_t column_count = in.u32();
   const uint64_t row_count = in.u32();
@@ -55,6 +59,10 @@ Result<const Sections*> unpack(Arena& arena, const Sections& package, uint64_t i
   sizes.skip((row - 1) * column_count * 4);
 
   Sections* unpacked = SPOOR_TRY(arena.make<Sections>(package));
+  unpacked->package = &package;
+  for (const SectionId units : {SectionId::kInfo, SectionId::kTypes})
+    unpacked->contents[static_cast<size_t>(units)] =
+        SPOOR_TRY(arena.make<LazyBytes>(arena, Bytes()));
   while (!columns.at_end()) {
     const std::optional<SectionId> section = section_of_column(columns.u32(), is_gnu);
     const uint32_t offset = offsets.u32();
@@ -67,13 +75,12 @@ Result<const Sections*> unpack(Arena& arena, const Sections& package, uint64_t i
   return unpacked;
 }
 
-}  // namespace
-
 Result<const Unit*> open_split_unit(const Unit& skeleton, const Sections& sections) {
   Arena& arena = skeleton.file().arena();
   const bool is_package = sections[SectionId::kCuIndex].size() > 0;
   const Sections* own =
-      is_package ? SPOOR_TRY(unpack(arena, sections, skeleton.dwo_id())) : &sections;
+      is_package ? SPOOR_TRY(unpack(arena, sections, SectionId::kCuIndex, skeleton.dwo_id()))
+                 : &sections;
   if (own == nullptr) return nullptr;
 
   // Type units may come first, and LTO puts several units in one file.

@@ -45,5 +45,6 @@ else()
     linux/stack.cpp
     linux/thread_stack.cpp
     linux/tracing.cpp
+    linux/truncation.cpp
   )
 endif()

@@ -24,13 +24,16 @@ class Overseer {
   virtual Status begin(ThreadId program) = 0;
   // It must resume the thread.
   virtual void take(const TraceEvent& event) = 0;
+  // One that is to stay open, or -1.
+  virtual int kept_descriptor() const = 0;
 
  protected:
   ~Overseer() = default;
 };
 
 // `words` ends in null, and the first is looked for on PATH. Each setting is "NAME=VALUE". From
-// then on this process has no descriptor but standard error. The error is why it did not start.
+// then on this process has no descriptor but standard error and the overseer's. The error is why
+// it did not start.
 Result<Ending> launch(const char* const* words, std::span<const char* const> settings,
                       Overseer* overseer = nullptr);
 

@@ -27,7 +27,8 @@ struct TraceEvent {
     kForked,
     kVforked,  // The child shares this one's memory, and this one sleeps until kVforkDone.
     kVforkDone,
-    kExecuted,  // `other` is the id that the thread had before.
+    kSystemCall,  // At the start or the end of one, after resume_until_system_call().
+    kExecuted,    // `other` is the id that the thread had before.
   };
 
   ThreadId thread = 0;
@@ -47,9 +48,13 @@ std::optional<TraceEvent> await(ThreadId thread, uint32_t milliseconds);
 // From a status that waitpid gave.
 TraceEvent decode_event(ThreadId thread, int status);
 
+// Whether the stop cut short one of the calls that resuming begins again, with its whole timeout.
+bool must_repeat_call(ThreadId thread);
+
 // Each undoes the stop that `event` reported, and delivers its signal if it has one.
 void resume(const TraceEvent& event);
 void detach(const TraceEvent& event);
+void resume_until_system_call(const TraceEvent& event);
 void step_one_instruction(ThreadId thread);
 
 // Of a stopped thread, as a core's notes have them. Empty on failure.

@@ -37,8 +37,8 @@ Status explain_null_pointer(Arena& arena, Report& report, const ReportThread& th
 
 Result<Symbolizer*> Inspector::symbolizer_of(Binary& binary) {
   if (Symbolizer* const* known = symbolizers_.find(&binary)) return *known;
-  return *SPOOR_TRY(symbolizers_.insert(&binary, SPOOR_TRY(Symbolizer::create(binary, options_))))
-              .value;
+  SPOOR_TRY(used_.push(SPOOR_TRY(Symbolizer::create(binary, options_))));
+  return *SPOOR_TRY(symbolizers_.insert(&binary, used_.back())).value;
 }
 
 Result<Report> Inspector::inspect(Arena& arena, const Report& raw,

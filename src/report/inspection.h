@@ -34,19 +34,25 @@ struct Detail {
 class Inspector {
  public:
   Inspector(Finder& finder, const SymbolizerOptions& options, Detail detail)
-      : finder_(finder), options_(options), detail_(detail), symbolizers_(finder.arena()) {}
+      : finder_(finder),
+        options_(options),
+        detail_(detail),
+        symbolizers_(finder.arena()),
+        used_(finder.arena()) {}
 
   // In place of ReportAssembler::named().
   Result<Report> inspect(Arena& arena, const Report& raw, const InspectedProcess& process);
 
   // The one that inspect() uses for the binary.
   Result<Symbolizer*> symbolizer_of(Binary& binary);
+  std::span<Symbolizer* const> symbolizers() const { return used_.span(); }
 
  private:
   Finder& finder_;
   const SymbolizerOptions options_;
   const Detail detail_;
   HashMap<const Binary*, Symbolizer*> symbolizers_;
+  Vector<Symbolizer*> used_;
 };
 
 }  // namespace spoor

@@ -10,6 +10,7 @@ target_sources(spoor_engine PRIVATE
   index_tables.cpp
   indexing.cpp
   inline_scopes.cpp
+  line_rows.cpp
   locals.cpp
   sources.cpp
   split_half.cpp

@@ -3,11 +3,12 @@
 #include <charconv>
 
 #include "codec/demangle.h"
+#include "codec/java_names.h"
 #include "dwarf/declaration.h"
-#include "dwarf/line_program.h"
 #include "dwarf/ranges.h"
 #include "dwarf/tree.h"
 #include "symbols/dwarf_source.h"
+#include "symbols/line_rows.h"
 #include "symbols/split_half.h"
 
 namespace spoor {
@@ -81,16 +82,10 @@ Result<std::string_view> plain_name(Arena& arena, std::string_view name) {
   return out.text();
 }
 
-// Whether `part` is the whole, or the end of it after a separator.
-bool ends_in(std::string_view whole, std::string_view part, char separator) {
-  return whole.ends_with(part) &&
-         (whole.size() == part.size() || whole[whole.size() - part.size() - 1] == separator);
-}
-
 // GCC gives no linkage name to a function that only its own file can call.
 Result<std::string_view> qualified_name(Arena& arena, const Die& die,
                                         const dwarf::Declaration& declared) {
-  if (looks_mangled(declared.linkage_name)) {
+  if (looks_mangled(declared.linkage_name) && !is_hashed_java_name(declared.linkage_name)) {
     return plain_name(arena, SPOOR_TRY(demangle(arena, declared.linkage_name)));
   }
   StringWriter out(arena);
@@ -123,6 +118,26 @@ Result<bool> is_unoptimized(const Die& function) {
   return parameters > 0 && in_slots == parameters;
 }
 
+// Tells apart the functions and the inlined calls that hold the same line.
+uint64_t identify_copy(const Resolution& answer) {
+  uint64_t copy = hash_of(answer.symbol.address);
+  for (const Frame& caller : answer.frames.subspan(1))
+    copy = mix(mix(copy, caller.location.line), caller.location.column);
+  return copy;
+}
+
+// From where the code is entered to the end of that range. The optimizer may move a piece of an
+// inlined call ahead of it, even out of a loop or a branch, so the first range will not always do.
+Result<AddressRange> range_from_entry(const Die& die, std::span<const AddressRange> ranges) {
+  const dwarf::Value stated = SPOOR_TRY(die.find(Attribute::kEntryPc));
+  if (!stated) return ranges[0];
+  const std::optional<uint64_t> offset = constant_in(stated);
+  const uint64_t entry = offset ? ranges[0].begin + *offset : SPOOR_TRY(die.unit().address(stated));
+  const auto holder =
+      std::ranges::find_if(ranges, [&](AddressRange each) { return each.contains(entry); });
+  return holder != ranges.end() ? AddressRange{entry, holder->end} : ranges[0];
+}
+
 class CodeFinder {
  public:
   CodeFinder(Symbolizer& symbolizer, Arena& arena)
@@ -135,9 +150,11 @@ class CodeFinder {
         SPOOR_TRY(plain_name(arena_, SPOOR_TRY(demangle(arena_, request))));
     const std::string_view own = last_component(wanted);
     if (own.empty()) return {};
+    bool has_java = false;
     SPOOR_TRY(
         for_each_copy(symbolizer_, [&](const Die& die, const dwarf::Extent& extent) -> Status {
           const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
+          has_java = has_java || declared.language == Language::kJava;
           if (declared.name.find(own) == kNotFound) return {};
           if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
           return add_copy(die, extent);
@@ -146,28 +163,41 @@ class CodeFinder {
       const std::string_view name = symbol.name;
       if (symbol.kind != Symbol::Kind::kFunction || name.find(own) == kNotFound) return {};
       const std::string_view demangled = SPOOR_TRY(demangle(arena_, without_suffixes(name)));
-      if (is_fragment(name) || !ends_in(SPOOR_TRY(plain_name(arena_, demangled)), wanted, ':'))
-        return {};
+      const std::string_view plain = SPOOR_TRY(plain_name(arena_, demangled));
+      // A hashed symbol has lost its package. Unless DWARF knows it, any package will do.
+      const bool fits_any_package =
+          !has_java && is_hashed_java_name(name) && ends_in(wanted, plain, ':');
+      if (is_fragment(name) || !(fits_any_package || ends_in(plain, wanted, ':'))) return {};
       return add_once(symbol.address, {symbol.address});
     });
   }
 
-  // A line has many rows. Each function or inlined call gets the first of its own.
+  // Where the compiler has marked each copy of the line's first statement, those are the places.
+  // Otherwise a line has many rows, and each function or inlined call gets the first of its own.
   Status find_line(std::string_view file, uint32_t line) {
-    Vector<FileAddress> rows(arena_);
-    SPOOR_TRY(for_each_unit(
-        symbolizer_, [&](const dwarf::Unit& unit) { return append_rows(unit, file, line, rows); }));
-    std::sort(rows.begin(), rows.end());
-    const std::span<const Resolution> answers = SPOOR_TRY(symbolizer_.resolve(rows.span(), arena_));
+    const std::span<const RowOfLine> rows = SPOOR_TRY(rows_of(file, line));
+    const std::span<FileAddress> addresses = SPOOR_TRY(arena_.array<FileAddress>(rows.size()));
+    uint32_t first_column = UINT32_MAX;
     for (size_t index = 0; index < rows.size(); ++index) {
-      const Resolution& answer = answers[index];
-      // The rows of discarded code may lie anywhere.
-      if (answer.frames.empty() || answer.frames[0].location.line != line) continue;
-      uint64_t copy = hash_of(answer.symbol.address);
-      for (const Frame& caller : answer.frames.subspan(1)) {
-        copy = mix(mix(copy, caller.location.line), caller.location.column);
+      addresses[index] = {rows[index].address};
+      if (rows[index].begins_statement) first_column = std::min(first_column, rows[index].column);
+    }
+    const std::span<const Resolution> answers = SPOOR_TRY(symbolizer_.resolve(addresses, arena_));
+    HashMap<uint64_t, bool> has_marks(arena_);  // By function.
+    for (const bool wants_marks : {true, false}) {
+      for (size_t index = 0; index < rows.size(); ++index) {
+        const RowOfLine& row = rows[index];
+        const Resolution& answer = answers[index];
+        // The rows of discarded code may lie anywhere.
+        if (answer.frames.empty() || answer.frames[0].location.line != row.last_line) continue;
+        if (wants_marks && row.begins_statement && row.column == first_column) {
+          SPOOR_TRY(has_marks.insert(answer.symbol.address, true));
+          SPOOR_TRY(add_once(row.address, {row.address}));
+        } else if (!wants_marks && row.last_line == line &&
+                   has_marks.find(answer.symbol.address) == nullptr) {
+          SPOOR_TRY(add_once(identify_copy(answer), {row.address}));
+        }
       }
-      SPOOR_TRY(add_once(copy, rows[index]));
     }
     return {};
   }
@@ -184,7 +214,7 @@ class CodeFinder {
     SPOOR_TRY(dwarf::append_ranges(die.unit(), extent, ranges));
     const bool is_inlined = die.tag() == Tag::kInlinedSubroutine;
     if (ranges.empty()) return {};
-    const AddressRange first = ranges[0];
+    const AddressRange first = SPOOR_TRY(range_from_entry(die, ranges.span()));
     const Resolution start = SPOOR_TRY(resolve({first.begin}));
     // What the linker discarded may seem to lie in the middle of an instruction of other code.
     const bool is_kept = is_inlined
@@ -203,19 +233,15 @@ class CodeFinder {
     return add_once(first.begin, place);
   }
 
-  static Status append_rows(const dwarf::Unit& unit, std::string_view file, uint32_t line,
-                            Vector<FileAddress>& rows) {
-    using Event = dwarf::LineMachine::Event;
-    dwarf::LineProgram* program = SPOOR_TRY(unit.line_program());
-    if (program == nullptr) return {};
-    dwarf::LineMachine machine(*program, {});
-    for (Event event{}; (event = machine.next()) != Event::kEndOfProgram;) {
-      const dwarf::LineRow& row = machine.row();
-      if (event != Event::kRow || row.line != line) continue;
-      if (ends_in(SPOOR_TRY(program->path_of(row.file)), file, '/'))
-        SPOOR_TRY(rows.push({row.address}));
-    }
-    return machine.status();
+  Result<std::span<const RowOfLine>> rows_of(std::string_view file, uint32_t line) {
+    Vector<RowOfLine> rows(arena_);
+    SPOOR_TRY(for_each_unit(symbolizer_, [&](const dwarf::Unit& unit) {
+      const dwarf::Unit& whole = *holder_of_entries(symbolizer_.binary(), unit).value_or(&unit);
+      const dwarf::Value producer = whole.root().find(Attribute::kProducer).value_or({});
+      return append_rows_of_line(unit, whole.string(producer).value_or(""), file, line, rows);
+    }));
+    std::ranges::sort(rows, {}, &RowOfLine::address);
+    return rows.span();
   }
 
   Result<Resolution> resolve(FileAddress address) {

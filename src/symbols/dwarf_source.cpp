@@ -84,6 +84,10 @@ Status DwarfSource::warm_up(std::span<const Job> jobs) {
                                  SectionId::kRanges, SectionId::kAddr, SectionId::kStrOffsets}) {
         (void)sections[id].read_all();
       }
+      // A small file's are left alone, since the lists that are needed may all come early.
+      for (const SectionId id : {SectionId::kLocLists, SectionId::kLoc}) {
+        if (expects_locations_ && jobs.empty()) (void)sections[id].read_all();
+      }
     } else {
       (void)jobs[index - kFirstUnit].unit->load(scratch);
     }
@@ -93,11 +97,11 @@ Status DwarfSource::warm_up(std::span<const Job> jobs) {
 }
 
 Status DwarfSource::fill(const Batch& batch) {
-  Arena scratch;
+  // The maker of an index reuses that arena, where a new one's pages would have to be cleared.
   const std::span<uint64_t> units =
-      SPOOR_TRY(scratch.uninitialized<uint64_t>(batch.addresses.size()));
+      SPOOR_TRY(batch.results.uninitialized<uint64_t>(batch.addresses.size()));
   SPOOR_TRY(unit_map_.find_units(batch.addresses, units));
-  const std::span<const Job> jobs = SPOOR_TRY(plan(units, scratch));
+  const std::span<const Job> jobs = SPOOR_TRY(plan(units, batch.results));
   if (jobs.empty()) return {};
   SPOOR_TRY(warm_up(jobs));
 
@@ -114,6 +118,10 @@ Status DwarfSource::fill(const Batch& batch) {
 
 // The survey would inflate everything on one thread, so the listed units go first.
 Status DwarfSource::append_boundaries(Vector<uint64_t>& boundaries) {
+  // Room costs nothing until it is touched, but growing would touch it twice. A row takes more.
+  constexpr uint64_t kLeastRowSize = 3;
+  const uint64_t rows = context_.info.sections()[SectionId::kLine].size() / kLeastRowSize;
+  SPOOR_TRY(boundaries.reserve(static_cast<size_t>(std::min<uint64_t>(rows, 16 * kMiB))));
   for (const AddressRange section : context_.kept_code.sections()) {
     SPOOR_TRY(boundaries.push(section.begin));
     SPOOR_TRY(boundaries.push(section.end));

@@ -16,6 +16,9 @@ class DwarfSource final : public SymbolSource {
   Status fill(const Batch& batch) override;
   Status append_boundaries(Vector<uint64_t>& boundaries) override;
 
+  // Says that variables are going to be located, so that a thread with time to spare can prepare.
+  void expect_locations() { expects_locations_ = true; }
+
   // The DW_TAG_subprogram that covers the address, if any does.
   Result<std::optional<dwarf::Die>> function_at(uint64_t address);
   // Of the entries and the lines, inflated.
@@ -42,6 +45,7 @@ class DwarfSource final : public SymbolSource {
   UnitMap unit_map_;
   HashMap<uint64_t, UnitFrames*> units_;
   bool is_warm_ = false;
+  bool expects_locations_ = false;
 };
 
 }  // namespace spoor

@@ -5,6 +5,12 @@
 
 namespace spoor {
 
+bool claim_index(const Symbolizer& symbolizer, const IndexCache& cache) {
+  if (!symbolizer.would_gain_from_index()) return false;
+  const Result<IndexKey> key = IndexKey::of(symbolizer.binary());
+  return key && cache.claim(*key).value_or(false);
+}
+
 Result<SavedIndex> save_index(Binary& binary, const IndexCache& cache, const Executor& executor) {
   const IndexKey key = SPOOR_TRY(IndexKey::of(binary));
   // New sources, since used ones would not repeat their warnings.

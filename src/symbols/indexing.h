@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/index_cache.h"
+#include "symbols/symbolizer.h"
 
 namespace spoor {
 
@@ -11,6 +12,9 @@ struct SavedIndex {
   std::string_view path;
   uint64_t size = 0;
 };
+
+// Whether the file was costly to read, and it falls to this process to index it.
+bool claim_index(const Symbolizer& symbolizer, const IndexCache& cache);
 
 // The cache's folder must exist.
 Result<SavedIndex> save_index(Binary& binary, const IndexCache& cache, const Executor& executor);

@@ -17,6 +17,7 @@ else()
     core_memory.cpp
     core_modules.cpp
     core_notes.cpp
+    file_constants.cpp
     loaded_elf.cpp
     other_process.cpp
   )

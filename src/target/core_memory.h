@@ -19,9 +19,6 @@ class CoreMemory final : public Memory {
   Bytes view(uint64_t address, uint64_t size) override;
 
  private:
-  // Empty unless the bytes could not have changed since they were loaded.
-  Bytes in_file(uint64_t address, uint64_t size);
-
   CoreFile& core_;
   ModuleBinaries& binaries_;
   HashMap<uint64_t, Bytes> copies_;

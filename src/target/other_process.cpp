@@ -53,7 +53,11 @@ Result<bool> read_header(Arena& arena, Module& module) {
   if (!file) return true;
   const Result<ObjectFile> header = elf::parse_segments(arena, file->bytes());
   if (!header) return header.error().is_out_of_memory() ? Result<bool>(header.error()) : false;
-  module.build_id = SPOOR_TRY(arena.copy(header->build_id));
+  // Go's linker leaves the id out of every segment of notes.
+  const Bytes id = !header->build_id.empty()
+                       ? header->build_id
+                       : elf::parse(arena, file->bytes()).value_or({}).build_id;
+  module.build_id = SPOOR_TRY(arena.copy(id));
   module.segments = header->segments;
   module.bias = {module.range.begin - header->image_base};
   module.range = range_of(module.segments, module.bias);

@@ -87,6 +87,8 @@ Status FileTables::list_functions(Arena& arena, const Architecture& machine, Bin
 }
 
 EntryLookup FileTables::find_entry(uint64_t address) const {
+  // Go's .debug_frame says no more than its table, and is wrong where that declines to say.
+  if (go_table_ != nullptr && go_table_->index_at(address - bias_)) return std::nullopt;
   const auto search = [&](const dwarf::FrameIndex& index) {
     return entry_covering(index.section(), index.entry_offset_for(address - bias_), bias_, address);
   };

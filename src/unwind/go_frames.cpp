@@ -60,40 +60,52 @@ class GoStepper {
     rule.registers[machine_.stack_pointer] = {};
     if (word_ == 8) rule.registers[goroutine_register()] = {};
     if (size_ == 0) rule.registers[machine_.frame_pointer] = {};
-    const bool has_saved_frame_pointer =
-        size_ > 0 && !function_.is_assembly && !callee_.is_interrupted;
     // The runtime makes an interrupted function seem to have called these.
     rule.is_signal_frame = is("runtime.sigpanic") || is("runtime.asyncPreempt");
-
-    if (!machine_.has_link_register()) {
-      rule.cfa_offset += word_;
-      rule.return_address = RegisterRule::at(-word_);
-      if (is_x86_64_ && has_saved_frame_pointer)
-        rule.registers[x86_64::kRbp] = RegisterRule::at(-16);
-      if (is_x86_64_ && is("crosscall2")) restore_registers_of_c(rule);
-      return rule;
-    }
-    const int32_t planted = !rule.is_signal_frame                   ? 0
-                            : machine_.machine == Machine::kAArch64 ? 16
-                                                                    : word_;
-    rule.cfa_offset += planted;
-    rule.return_address =
-        size_ > 0 ? RegisterRule::at(-size_ - planted)
-                  : RegisterRule{RegisterRule::Kind::kInRegister, machine_.link_register};
-    if (planted != 0) rule.registers[machine_.link_register] = RegisterRule::at(-planted);
-    if (machine_.machine == Machine::kAArch64 && has_saved_frame_pointer)
-      rule.registers[aarch64::kFp] = RegisterRule::at(-size_ - planted - 8);
+    machine_.has_link_register() ? return_by_link(rule) : return_by_stack(rule);
     return rule;
   }
 
-  // C calls Go through a function that saves them below its return address.
-  void restore_registers_of_c(UnwindRule& rule) const {
-    constexpr uint8_t kSaved[] = {x86_64::kRbp, 15, 14, 13, 12, x86_64::kRbx};
-    int32_t offset = -word_;
-    for (const uint8_t number : kSaved) {
-      offset -= word_;
-      rule.registers[number] = callee_.is_interrupted ? kClobbered : RegisterRule::at(offset);
+  bool has_saved_frame_pointer() const {
+    return size_ > 0 && !function_.is_assembly && !callee_.is_interrupted;
+  }
+
+  void return_by_stack(UnwindRule& rule) const {
+    rule.cfa_offset += word_;
+    rule.return_address = RegisterRule::at(-word_);
+    if (!is_x86_64_) return;
+    if (has_saved_frame_pointer()) rule.registers[x86_64::kRbp] = RegisterRule::at(-16);
+    if (is("crosscall2")) restore_registers_of_c(rule);
+  }
+
+  // The link register is saved at the bottom of the frame, and the frame pointer just below it.
+  void return_by_link(UnwindRule& rule) const {
+    const bool is_aarch64 = machine_.machine == Machine::kAArch64;
+    if (rule.is_signal_frame) {
+      // The runtime pushed the link register of the function that it interrupted.
+      const int32_t pushed = is_aarch64 ? 16 : word_;
+      rule.cfa_offset += pushed;
+      rule.registers[machine_.link_register] = RegisterRule::at(-pushed);
     }
+    const auto bottom = static_cast<int32_t>(-rule.cfa_offset);
+    rule.return_address = RegisterRule::at(bottom);
+    if (is_aarch64 && has_saved_frame_pointer())
+      rule.registers[aarch64::kFp] = RegisterRule::at(bottom - 8);
+    if (size_ > 0) return;
+    rule.return_address = {RegisterRule::Kind::kInRegister, machine_.link_register};
+    // A function calls for a larger stack before it has a frame, so the step need not move up.
+    rule.registers[machine_.stack_pointer] = {RegisterRule::Kind::kIsOffset, 0};
+  }
+
+  // C calls Go through a function that saves them above the three arguments which it passes on.
+  void restore_registers_of_c(UnwindRule& rule) const {
+    constexpr uint8_t kSaved[] = {x86_64::kRbx, 12, 13, 14, 15};
+    int32_t offset = -word_ - size_ + 3 * word_;
+    for (const uint8_t number : kSaved) {
+      rule.registers[number] = callee_.is_interrupted ? kClobbered : RegisterRule::at(offset);
+      offset += word_;
+    }
+    if (!callee_.is_interrupted) rule.registers[x86_64::kRbp] = RegisterRule::at(-16);
   }
 
   // `frame` is the stack pointer that the function had before it left its caller's stack.

@@ -3,6 +3,7 @@ target_sources(spoor_engine PRIVATE
   call_sites.cpp
   evaluation.cpp
   formatter.cpp
+  java_strings.cpp
   library_strings.cpp
   null_pointer.cpp
   program.cpp

@@ -1,6 +1,7 @@
 #include "values/formatter.h"
 
 #include "dwarf/type_name.h"
+#include "values/java_strings.h"
 #include "values/library_strings.h"
 #include "values/scalars.h"
 
@@ -15,7 +16,8 @@ using dwarf::Type;
 // Each function returns whether any part of the object was known. If none was, it writes `?`.
 class Formatter::Writer {
  public:
-  Writer(Formatter& formatter, StringWriter& out) : formatter_(formatter), out_(out) {}
+  Writer(Formatter& formatter, StringWriter& out, const Registers& registers)
+      : formatter_(formatter), out_(out), registers_(registers) {}
 
   struct Object {
     const Contents& contents;
@@ -95,7 +97,9 @@ class Formatter::Writer {
     out_ << Hex{address};
     const size_t end = out_.size();
     bool is_shown = false;
-    if (address != 0 && is_reference(type.tag()) && object.depth == 0) {
+    if (address != 0 && type.unit().language() == Language::kJava) {
+      is_shown = SPOOR_TRY(write_java_string(out_ << ' ', target, pointed_to, registers_));
+    } else if (address != 0 && is_reference(type.tag()) && object.depth == 0) {
       out_ << ' ';
       is_shown = SPOOR_TRY(write(target, {pointed_to, 0, 1}));
     } else if (address != 0 && type.tag() == Tag::kPointerType && SPOOR_TRY(is_character(target))) {
@@ -210,13 +214,15 @@ class Formatter::Writer {
 
   Formatter& formatter_;
   StringWriter& out_;
+  const Registers& registers_;
   int steps_ = 0;
 };
 
 Result<std::optional<std::string_view>> Formatter::format(const Type& type,
-                                                          const Contents& contents) {
+                                                          const Contents& contents,
+                                                          const Registers& registers) {
   StringWriter out(arena_);
-  if (!SPOOR_TRY(Writer(*this, out).write(type, {contents, 0, 0}))) return std::nullopt;
+  if (!SPOOR_TRY(Writer(*this, out, registers).write(type, {contents, 0, 0}))) return std::nullopt;
   return SPOOR_TRY(out.text());
 }
 

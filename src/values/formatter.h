@@ -1,9 +1,10 @@
 // An object as text: `-250`, `DEBIT`, `0x4006a8 "john"`, `{x = 1, y = ?}`.
 //
-// Pointers are not followed, but for those to characters. Whatever the type, the work and the text
+// Pointers are not followed, but for those to text. Whatever the type, the work and the text
 // are bounded: what lies past a limit becomes `...`.
 #pragma once
 
+#include "arch/registers.h"
 #include "dwarf/types.h"
 #include "support/hash_map.h"
 #include "support/text_writer.h"
@@ -19,8 +20,9 @@ class Formatter {
 
   explicit Formatter(Arena& arena) : arena_(arena), names_(arena) {}
 
-  // Nothing if no part of it is known.
-  Result<std::optional<std::string_view>> format(const dwarf::Type& type, const Contents& contents);
+  // Nothing if no part of it is known. `registers` are those of the frame that it belongs to.
+  Result<std::optional<std::string_view>> format(const dwarf::Type& type, const Contents& contents,
+                                                 const Registers& registers);
 
   Result<std::string_view> name_of(const dwarf::Type& type);
 

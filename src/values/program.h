@@ -55,7 +55,15 @@ class Program {
   }
 
  private:
-  using Functions = HashMap<std::string_view, std::optional<FileAddress>>;
+  struct NamedFunction {
+    const char* symbol;
+    FileAddress entry;
+  };
+
+  struct Functions {
+    std::span<const uint32_t> hashes;  // Of the names by which they are called.
+    std::span<const NamedFunction> named;
+  };
 
   Result<const Scopes*> read_scopes(const Module& module, FileAddress address);
   Result<const Functions*> functions_of(const Module& module);

@@ -141,9 +141,13 @@ bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, ui
     is_whole = is_end || count == length;
   }
   if (count == 0 && !is_whole) return false;
+  write_quoted(out, as_text({bytes, count}), is_whole);
+  return true;
+}
 
+void write_quoted(TextWriter& out, std::string_view text, bool is_whole) {
   out << '"';
-  for (std::string_view rest = as_text({bytes, count}); !rest.empty();) {
+  for (std::string_view rest = text; !rest.empty();) {
     const std::optional<CodePoint> point = decode_utf8(rest);
     const size_t taken = point && point->code >= 0xa0 ? point->length : 1;
     taken > 1 ? void(out << rest.substr(0, taken))
@@ -151,7 +155,6 @@ bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, ui
     rest.remove_prefix(taken);
   }
   out << (is_whole ? "\"" : "\"...");
-  return true;
 }
 
 }  // namespace spoor

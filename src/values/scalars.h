@@ -16,6 +16,9 @@ Status write_integer(TextWriter& out, uint64_t bits, uint64_t width, const dwarf
 
 bool write_float(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t size);
 
+// Text that is not whole ends in `...`.
+void write_quoted(TextWriter& out, std::string_view text, bool is_whole);
+
 // Up to `length` characters, or with `ends_at_zero` up to the first zero among them.
 bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t length,
                   bool ends_at_zero);

@@ -31,6 +31,11 @@ Result<Die> first_origin(Die die) {
   return die;
 }
 
+// GraalVM ties a parameter's location to its declaration as other compilers tie a function's.
+Result<Die> declaration_of_parameter(const Die& concrete) {
+  return first_origin(SPOOR_TRY(referred(concrete, Attribute::kSpecification)).value_or(concrete));
+}
+
 // A concrete function lists its parameters in any order, and may leave some out.
 Status for_each_parameter(const Die& function, Visit visit) {
   const Die origin = SPOOR_TRY(first_origin(function));
@@ -40,7 +45,7 @@ Status for_each_parameter(const Die& function, Visit visit) {
     Die found = declared;
     SPOOR_TRY(
         for_each_with_tag(function, Tag::kFormalParameter, [&](const Die& concrete) -> Status {
-          if (is_same(SPOOR_TRY(first_origin(concrete)), declared)) found = concrete;
+          if (is_same(SPOOR_TRY(declaration_of_parameter(concrete)), declared)) found = concrete;
           return {};
         }));
     ++count;
@@ -65,7 +70,8 @@ Status for_each_variable(CallScopes call, VariableKind kind, Visit visit) {
   // The nameless are unused parameters and the compiler's own; a declaration is of a global.
   const auto if_named = [&](const Die& die) -> Status {
     const bool is_shown =
-        !SPOOR_TRY(name_of(die)).empty() && !SPOOR_TRY(die.find(Attribute::kDeclaration));
+        !SPOOR_TRY(name_of(die)).empty() &&
+        (kind == VariableKind::kArguments || !SPOOR_TRY(die.find(Attribute::kDeclaration)));
     return is_shown ? visit(die) : Status();
   };
   if (kind == VariableKind::kArguments) return for_each_parameter(call.front(), if_named);
@@ -80,7 +86,7 @@ Result<Variable> read_variable(const Die& die, const Activation& activation, Mem
   const uint64_t size = SPOOR_TRY(size_of(type)).value_or(0);
   const Contents contents = SPOOR_TRY(Evaluation(activation, memory).contents_of(die, size));
   return Variable{SPOOR_TRY(name_of(die)), SPOOR_TRY(formatter.name_of(type)),
-                  SPOOR_TRY(formatter.format(type, contents))};
+                  SPOOR_TRY(formatter.format(type, contents, activation.registers))};
 }
 
 }  // namespace spoor

@@ -22,8 +22,8 @@ def kernel_core(command, limit="unlimited"):
     return core
 
 
-def qemu_core(triplet, command):
+def qemu_core(triplet, command, limit=40_000):
     # The limit is for the core of qemu itself, which follows the guest's.
-    run(f"ulimit -c 40000; qemu-{triplet.split('-')[0]} -L /usr/{triplet} {command}; rm -f core*")
+    run(f"ulimit -c {limit}; qemu-{triplet.split('-')[0]} -L /usr/{triplet} {command}; rm -f core*")
     core, = Path().glob("qemu_*.core")
     return core

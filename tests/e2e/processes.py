@@ -21,6 +21,20 @@ def waiting(command):
             Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def living(command):
+    """A program that prints `ready`, and ends well when its input does."""
+    with subprocess.Popen(["bash", "-c", f"exec {command}"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"ready\n"
+            yield process
+            process.stdin.close()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
 def stacks_of(target):
     return json.loads(sh(f"spoor stack --json {target}"))
 

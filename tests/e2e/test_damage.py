@@ -1,6 +1,8 @@
 """Bad files get one clear line, and damage costs only what it touches."""
+import os
 import random
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -73,3 +75,14 @@ def test_random_damage_neither_crashes_nor_hangs(flags):
     done = run("spoor index copy*")
     assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr
     assert "runtime error" not in done.stderr
+
+
+def test_a_file_that_is_cut_short_while_it_is_read():
+    address, _ = build_lto()
+    with subprocess.Popen(["spoor", "addr2line", "-e", "prog"], text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as spoor:
+        print(",", file=spoor.stdin, flush=True)
+        spoor.stdout.readline()
+        os.truncate("prog", 0)
+        errors = spoor.communicate(f"{address:#x}\n", timeout=30)[1]
+    assert spoor.returncode == 1 and f"spoor: {os.path.abspath('prog')}: was cut short" in errors

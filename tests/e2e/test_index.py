@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
+from crashing import LINK
 from harness import run, sh
 from symbolizing import LIBC, build_id, build_lto, frames_at, places
 
@@ -101,3 +102,20 @@ def test_a_cache_that_cannot_be_written_costs_only_speed():
     done = run(f"trap '' XFSZ; ulimit -f 8; spoor index {LIBC}")
     assert done.returncode == 1 and "File too large" in done.stderr
     assert not list(Path("cache").iterdir())
+
+
+@pytest.mark.parametrize("is_asked", [0, 1])
+def test_the_library_saves_one_only_if_asked(is_asked):
+    sh(f"gcc -xc - {LINK} -lspoor -o prog", f"""#include <spoor/spoor.h>
+       int main(void) {{
+         spoor_resolver_options options = {{sizeof options, "{LIBC}", .saves_indexes = {is_asked}}};
+         spoor_resolver* resolver;
+         spoor_frames* frames;
+         uintptr_t address = 0x80000;
+         if (spoor_resolver_create(&options, &resolver)) return 1;
+         if (spoor_resolve(resolver, &address, 1, 0, &frames)) return 1;
+         spoor_frames_free(frames);
+         spoor_resolver_free(resolver);
+       }}""")
+    sh("./prog")
+    assert len(list(Path("cache").glob("*.index"))) == is_asked

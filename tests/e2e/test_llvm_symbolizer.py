@@ -25,16 +25,10 @@ def every_address_in(binary, function):
     return [f"{int(start, 16) + offset:#x}" for offset in range(int(size, 16))]
 
 
-def without_inlined_starts(output):
-    """Only LLVM's tool says where an inlined call begins."""
-    output = re.sub(r'("StartAddress": ?")\w*("[^{}]*},\s*{)', r"\1\2", output)
-    return re.sub(r"^(wrap.*\n(?:  F.*\n){3})  Function start address.*\n", r"\1", output, 0, re.M)
-
-
 def compare(flags, requests=""):
     ours = sh(f"spoor llvm-symbolizer {flags}", requests)
     theirs = sh(f"llvm-symbolizer-22 --no-debuginfod {flags}", requests)
-    assert ours and ours == without_inlined_starts(theirs)
+    assert ours and ours == theirs
 
 
 @pytest.mark.parametrize("style", STYLES)

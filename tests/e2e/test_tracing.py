@@ -1,14 +1,17 @@
 """Breakpoints, static programs, living processes, and arguments in crash reports."""
-import contextlib
 import json
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
-from crashing import (PRELOAD, built, crashed_frames, died_by, find_chain, marked_chain, names,
-                      report_from, reports_from)
-from harness import PROGRAMS, marked_line, run, sh
+from cores import kernel_core
+from crashing import (PRELOAD, ROOT, built, crashed_frames, died_by, find_chain, marked_chain,
+                      names, report_from, reports_from)
+from harness import PREFIX, PROGRAMS, marked_line, run, sh
+from processes import living
+from symbolizing import PYTHON, build_id
 
 CHAIN = ["store", "update", "serve", "main"]
 
@@ -52,6 +55,54 @@ def test_signals_do_not_double_a_hit(served):
     assert (done.stdout, amounts(reports)) == ("325\n", [*range(1, 26)])
 
 
+def test_hits_do_not_put_off_another_threads_timeout(served):
+    done, reports = reports_from(f"spoor run --break ring {served} timeout", timeout=120)
+    assert done.stdout == "0\n" and len(reports) > 1
+
+
+def test_a_waiting_thread_outlives_the_tracer_unharmed():
+    sh("gcc -g -pthread -xc - -o prog", """#include <pthread.h>
+       #include <stdio.h>
+       #include <sys/epoll.h>
+       #include <unistd.h>
+       void ring(void) {}
+       void* wait_a_while(void* unused) {
+         struct epoll_event event;
+         printf("%d\\n", epoll_wait(epoll_create1(0), &event, 1, 1000));
+         return unused;
+       }
+       int main(void) {
+         pthread_t thread;
+         if (fork() != 0) return usleep(600000);
+         pthread_create(&thread, 0, wait_a_while, 0);
+         usleep(100000);
+         ring();
+         return pthread_join(thread, 0);
+       }""")
+    assert reports_from("spoor run --break ring ./prog")[0].stdout == "0\n"
+
+
+@pytest.mark.parametrize("how", ["spoor run -o /dev/stdout", "SPOOR_OUTPUT=/dev/fd/1 spoor run"])
+def test_reports_on_standard_output(served, how):
+    done = run(f"{how} --json --break ring {served} fork | grep '^{{'")
+    assert (done.stderr, amounts(map(json.loads, done.stdout.splitlines()))) == ("", [2, 2])
+
+
+@pytest.mark.parametrize("optimization", ["-O0", "-O2", "-O3 -funroll-loops"])
+def test_each_copy_of_a_line_is_a_place(optimization):
+    sh(f"gcc -g {optimization} {PROGRAMS}/copies.c -o prog")
+    place = f"copies.c:{marked_line('copies.c', 'unrolled')}"
+    assert len(reports_from(f"spoor run --break {place} ./prog")[1]) == 4
+
+
+def test_an_inlined_call_is_reached_at_its_entry():
+    """The first of its ranges is a piece that was moved out of the loop."""
+    sh(f"gcc -g {PROGRAMS}/hoisted.s -o prog")
+    reports = reports_from("spoor run --break tick ./prog")[1]
+    assert [names(report["threads"][0]["frames"])[:2] for report in reports] == [
+        ["tick", "main"]] * 3
+
+
 def test_hits_are_bounded(served):
     done, reports = reports_from(f"spoor run --break ring --hits 3 {served} threads")
     assert (done.stdout, len(reports)) == ("1300\n", 3)
@@ -82,6 +133,18 @@ def test_a_static_program():
     assert argument(marked_chain(crashed_frames(report), "lto.c", CHAIN)[1], "value") == "2"
 
 
+@pytest.mark.parametrize("arguments", ["", "installs"])
+def test_a_static_program_that_links_the_handler_is_reported_once(arguments):
+    archive = f"{PREFIX}/lib/libspoor.a -lz -lzstd -llzma -liberty -lstdc++ -lm"
+    sh(f"gcc -g -static -I{ROOT}/include -xc - -xnone {archive} -Wl,--wrap=pthread_create -o prog",
+       """#include <spoor/spoor.h>
+       int main(int count, char** words) {
+         if (count > 1) spoor_install_crash_handler(0);
+         return *(volatile int*)0;
+       }""")
+    assert names(crashed_frames(report_from(f"spoor run ./prog {arguments}")[1]))[0] == "main"
+
+
 def test_a_static_programs_failed_assertion():
     sh("gcc -g -static -xc - -o prog",
        "#include <assert.h>\nint main(int n, char** v) { assert(n > 1); }")
@@ -97,8 +160,8 @@ def test_arguments_are_shown_only_when_asked(launcher, value):
     assert argument(update, "value") == value
 
 
-@pytest.mark.parametrize("linking", ["", "-static"])
-def test_the_original_fault_leads(linking):
+@pytest.mark.parametrize("linking, is_core", [("", False), ("-static", False), ("", True)])
+def test_the_original_fault_leads(linking, is_core):
     sh(f"gcc -g {linking} -xc - -o prog", """#include <signal.h>
        #include <stdlib.h>
        static void give_up(int n, siginfo_t* info, void* context) { abort(); }
@@ -108,22 +171,13 @@ def test_the_original_fault_leads(linking):
          sigaction(SIGSEGV, &action, 0);
          parse();
        }""")
-    done, report = report_from("spoor run ./prog")
-    assert died_by(done, signal.SIGABRT) and report["original_fault"]["name"] == "SIGSEGV"
+    if is_core:
+        report = json.loads(sh(f"spoor stack --json {kernel_core('./prog')}"))
+    else:
+        done, report = report_from("spoor run ./prog")
+        assert died_by(done, signal.SIGABRT)
+    assert (report["signal"]["name"], report["original_fault"]["name"]) == ("SIGABRT", "SIGSEGV")
     assert "unmapped memory (0x12345670) in parse" in report["cause"]
-
-
-@contextlib.contextmanager
-def living(command):
-    with subprocess.Popen(["bash", "-c", f"exec {command}"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as process:
-        try:
-            assert process.stdout.readline() == b"ready\n"
-            yield process
-            process.stdin.close()
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
 
 
 def test_a_living_process(idling):
@@ -134,6 +188,33 @@ def test_a_living_process(idling):
     numbers = sorted(int(argument(frame, "number")) for frame in idle)
     assert numbers == [*range(40), 100 + signal.SIGUSR1]
     assert sum("interrupted" in names(thread["frames"]) for thread in threads) == 1
+
+
+def test_a_living_processs_heap():
+    sh("g++ -g -xc++ - -o prog", """#include <string>
+       #include <unistd.h>
+       int hold(const std::string& text, const char* plain) {
+         char letter;
+         return write(1, "ready\\n", 6) + read(0, &letter, 1) - 6;
+       }
+       int main() {
+         auto* text = new std::string(20, 'x');
+         return hold(*text, (new std::string(100000, 'y'))->c_str() + 99997);
+       }""")
+    with living("./prog") as process:
+        thread, = json.loads(sh(f"spoor stack --json {process.pid}"))["threads"]
+    hold, = find_chain(thread["frames"], ["hold"])
+    assert [each["value"].split()[1] for each in hold["arguments"]] == [f'"{"x" * 20}"', '"yyy"']
+
+
+def test_a_costly_file_is_indexed_afterwards():
+    script = 'import sys; print("ready", flush=True); sys.stdin.read()'
+    with living(f"{PYTHON} -c '{script}'") as process:
+        subprocess.run(["spoor", "stack", str(process.pid)], check=True, capture_output=True)
+    deadline = time.monotonic() + 60
+    while any(Path("cache").glob("*.claim")) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert any(Path("cache").glob(f"{build_id(PYTHON)}-*.index"))
 
 
 def test_a_process_in_another_mount_namespace(idling):

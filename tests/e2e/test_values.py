@@ -41,12 +41,18 @@ def variables(*frames, field="value"):
         "g++ -O2 -gdwarf-4 -gsplit-dwarf",
         "g++ -O2 -gdwarf-4 -fdebug-types-section",
         "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0",
+        "g++ -O0 -gsplit-dwarf -fdebug-types-section",
+        "g++ -O0 -gdwarf-4 -gsplit-dwarf -fdebug-types-section && dwp",
+        "clang++-22 -O0 -gsplit-dwarf -fdebug-types-section && llvm-dwp-22",
         "clang++-22 -O0 -fdebug-types-section",
         "clang++-22 -O2 -gsplit-dwarf -gsimple-template-names",
     ],
 )
 def test_every_kind_of_value(compiler):
+    compiler, _, packager = compiler.partition(" && ")
     sh(f"{compiler} -g -std=c++17 {PROGRAMS}/values.cpp -o prog")
+    if packager:
+        sh(f"{packager} -o prog.dwp *.dwo && rm *.dwo")
     _, frames = crash()
     own = [frames[name] for name in ("innermost", "inlined", "strings")]
     found = variables(*own)

@@ -48,9 +48,12 @@ CORPORA = {
     "index": ("index", 20_000, each(
         f"g++ -g -O2 {CXX} -o prog && SPOOR_CACHE=cache {PREFIX}/bin/spoor index prog && "
         "cp $(find cache -type f -size +1) $S")),
+    "go_table": ("go_table", 20_000, each(
+        f"gcc {TINY} -s {Path(__file__).with_name('go_table_seed.s')} -o $S")),
     "demangle": ("demangle", 50_000, lines(
         "_ZN3lab5applyIZNS_5entryEiEUliE_EEiT_i.cold", "_ZNSt6vectorIiSaIiEE9push_backERKi",
         "_ZN4core3ptr13drop_in_place17h0123456789abcdefE", "_RINvNtCs1234_4core3ptr4dropjEB4_",
+        "_ZN8org.acme1fEJPN3a_1S_EP3a.bS2_i", "Text_pad_" + "0a" * 20,
         "main.constprop.0", "memcpy@@GLIBC_2.14")),
     "addresses": ("addresses", 100_000, lines(
         "0x1137", "<serve+28>", "f+0x1c/0x40", "7ff6`a1b21137:", 'CODE "a b" 0x10',

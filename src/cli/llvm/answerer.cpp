@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "codec/demangle.h"
+#include "dwarf/scopes.h"
 #include "support/path.h"
 #include "symbols/dwarf_source.h"
 
@@ -30,6 +31,25 @@ Result<std::string_view> compilation_directory_at(Symbolizer& symbolizer, FileAd
   if (!function) return "";
   const dwarf::Unit& unit = function->unit();
   return (unit.skeleton() != nullptr ? *unit.skeleton() : unit).compilation_directory();
+}
+
+// For each call that is inlined at the address, innermost first. Only one that is in one piece has
+// a start. No index holds these, so they are looked up only for the styles that show them.
+Result<std::vector<std::optional<FileAddress>>> starts_of_inlined_calls(Symbolizer& symbolizer,
+                                                                        FileAddress address) {
+  std::vector<std::optional<FileAddress>> starts;
+  DwarfSource* source = SPOOR_TRY(symbolizer.dwarf());
+  const auto function =
+      source != nullptr ? SPOOR_TRY(source->function_at(address.value)) : std::nullopt;
+  if (!function) return starts;
+  Arena scratch;
+  for (const dwarf::Die& scope : SPOOR_TRY(scopes_around(address.value, *function, scratch))) {
+    if (scope.tag() != dwarf::Tag::kInlinedSubroutine) continue;
+    const dwarf::Value low = SPOOR_TRY(scope.find(dwarf::Attribute::kLowPc));
+    starts.emplace(starts.begin());
+    if (low) starts.front() = {SPOOR_TRY(scope.unit().address(low))};
+  }
+  return starts;
 }
 
 // The nearest place before `address`, in the same function, that has a line.
@@ -151,6 +171,12 @@ void Answerer::describe_code(Module& module, FileAddress address, const Resoluti
       (frames.size() == resolution.frames.size() || settings_.style != Settings::Style::kGnu ||
        !reply.request.symbol.empty());
 
+  std::vector<std::optional<FileAddress>> starts;
+  if (resolution.frames.size() > 1 &&
+      (settings_.verbose || settings_.style == Settings::Style::kJson)) {
+    if (auto found = starts_of_inlined_calls(module.symbolizer, address)) starts = found.take();
+  }
+
   for (size_t i = 0; i < frames.size(); ++i) {
     const Function& function = *resolution.frames[i].function;
     CodeFrame& frame = frames[i];
@@ -174,6 +200,8 @@ void Answerer::describe_code(Module& module, FileAddress address, const Resoluti
         i + 1 == resolution.frames.size() && function.named_by == NameSource::kDwarf;
     if ((is_symbol || is_outermost) && !resolution.symbol.name.empty()) {
       frame.start_address = module.locator.as_typed({resolution.symbol.address});
+    } else if (i < starts.size() && starts[i]) {
+      frame.start_address = module.locator.as_typed(*starts[i]);
     }
   }
   reply.frames = frames;

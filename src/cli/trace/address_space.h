@@ -8,6 +8,7 @@
 
 #include "cli/trace/break_finder.h"
 #include "os/tracing.h"
+#include "target/file_constants.h"
 #include "target/memory.h"
 
 namespace spoor::cli {
@@ -25,6 +26,9 @@ class AddressSpace final : public Memory {
 
   // As it would be without the breakpoints.
   bool read(uint64_t address, std::span<uint8_t> output) override;
+  Bytes view(uint64_t address, uint64_t size) override {
+    return constants_in_file(*binaries_, address, size);
+  }
 
   // Reads the list of modules again. With a finder, new ones get their breakpoints.
   void refresh(os::ThreadId thread, BreakFinder* finder);

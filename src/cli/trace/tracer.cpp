@@ -14,13 +14,22 @@ Registers registers_of(os::ThreadId id) {
   return TracedThread::read(id).registers.value_or(ThreadRegisters()).general;
 }
 
-// What glibc said before it aborted, if the program's symbols tell where that is.
+// Nothing unless the program's symbols tell where the variable is.
+std::optional<uint64_t> value_in(AddressSpace& space, Symbolizer& program, std::string_view name) {
+  const LoadBias bias = space.binaries().map().modules().front().bias;
+  const std::optional<FileAddress> variable = or_fail(program.find_symbol(name));
+  return variable ? space.read_word(bias.to_runtime(*variable).value) : std::nullopt;
+}
+
+// It may have the handler linked in, and have installed it.
+bool has_reported_itself(AddressSpace& space, Symbolizer& program) {
+  return value_in(space, program, "spoor_crashes_reported").value_or(0) != 0;
+}
+
+// What glibc said before it aborted.
 std::string abort_message_in(AddressSpace& space, Symbolizer& program) {
   constexpr size_t kMaxLength = 4096;
-  const LoadBias bias = space.binaries().map().modules().front().bias;
-  const std::optional<FileAddress> variable = or_fail(program.find_symbol("__abort_msg"));
-  const uint64_t record =
-      variable ? space.read_word(bias.to_runtime(*variable).value).value_or(0) : 0;
+  const uint64_t record = value_in(space, program, "__abort_msg").value_or(0);
   std::string text;
   while (record != 0 && text.size() < kMaxLength) {
     const uint64_t letter =
@@ -50,6 +59,11 @@ Status Tracer::begin(os::ThreadId program) {
   return max_hits_ != 0 ? attached : Status();  // A static program can still run, unwatched.
 }
 
+std::string Tracer::hold_open(const std::string& path) {
+  output_ = or_fail(os::File::open_to_append(path), path);
+  return "/proc/self/fd/" + std::to_string(output_.descriptor());
+}
+
 void Tracer::take(const os::TraceEvent& event) {
   for (queue(event); !queued_.empty();) {
     const os::TraceEvent next = queued_.front();
@@ -76,6 +90,12 @@ void Tracer::handle(os::TraceEvent event) {
   Thread& thread = threads_[event.thread];
   thread.has_queued_event = false;
   thread.is_in_vfork = event.kind == Kind::kVforked;
+  const Wait wait = std::exchange(thread.wait, Wait::kNone);
+  if (event.kind == Kind::kSystemCall && wait == Wait::kAboutToRepeat) thread.wait = Wait::kInCall;
+  if (event.kind == Kind::kInterrupted && os::must_repeat_call(event.thread))
+    thread.wait = Wait::kAboutToRepeat;
+  if (thread.wait != Wait::kNone) return os::resume_until_system_call(event);
+
   if (event.kind == Kind::kExecuted) {
     if (event.other != event.thread) threads_.erase(event.other);
     thread = {open_space(event.thread, nullptr)};
@@ -161,10 +181,11 @@ void Tracer::step_over(os::ThreadId id, uint64_t address) {
 }
 
 // Their events are queued, so they go on once the present one has been dealt with.
-void Tracer::stop_others(os::ThreadId id) {
+void Tracer::stop_others(os::ThreadId id, bool even_waiting) {
   std::vector<os::ThreadId> running;
   for (const auto& [other_id, other] : threads_) {
     if (other_id == id || other.space != threads_[id].space) continue;
+    if (other.wait != Wait::kNone && !even_waiting) continue;
     if (!other.has_queued_event && !other.is_in_vfork && !os::has_ended(other_id) &&
         os::interrupt(other_id))
       running.push_back(other_id);
@@ -176,13 +197,12 @@ void Tracer::stop_others(os::ThreadId id) {
 
 void Tracer::report_crash(const os::TraceEvent& event) {
   const std::shared_ptr<AddressSpace> space = threads_[event.thread].space;
-  stop_others(event.thread);
+  stop_others(event.thread, true);
   space->refresh(event.thread, finder());
   const std::span<const Module> modules = space->binaries().map().modules();
   Binary* binary = modules.empty() ? nullptr : or_fail(space->binaries().of(modules.front()));
   Symbolizer* program = binary != nullptr ? or_fail(inspector_.symbolizer_of(*binary)) : nullptr;
-  // One that has the handler linked in has just reported the crash itself.
-  if (program != nullptr && or_fail(program->find_symbol("spoor_install_crash_handler"))) return;
+  if (program != nullptr && has_reported_itself(*space, *program)) return;
 
   uint8_t info[128];
   Report outline{
@@ -217,6 +237,18 @@ void Tracer::write(AddressSpace& space, const Report& outline,
   destination_.write(*report, arena);
 }
 
+std::optional<os::TraceEvent> Tracer::stop_for_good(os::ThreadId id) {
+  const auto is_its = [&](const os::TraceEvent& each) { return each.thread == id; };
+  const auto queued = std::ranges::find_if(queued_, is_its);
+  const std::optional<os::TraceEvent> event = queued != queued_.end() ? *queued
+                                              : os::interrupt(id)     ? os::await(id, kPatienceMs)
+                                                                      : std::nullopt;
+  // Only from a stop of its own can a call that was cut short be repeated.
+  if (!event || event->kind != Kind::kSystemCall || !os::interrupt(id)) return event;
+  os::resume(*event);
+  return os::await(id, kPatienceMs);
+}
+
 void Tracer::finish(const os::Ending& ending) {
   if (ending.is_crash && !refusal_.empty()) {
     complain("a static program has to be traced for a report, but " + refusal_);
@@ -227,11 +259,7 @@ void Tracer::finish(const os::Ending& ending) {
   // One may have run into a breakpoint just before it was taken out, or forked with it still in.
   while (!threads_.empty()) {
     const os::ThreadId id = threads_.begin()->first;
-    const auto is_its = [&](const os::TraceEvent& each) { return each.thread == id; };
-    const auto queued = std::ranges::find_if(queued_, is_its);
-    std::optional<os::TraceEvent> event = queued != queued_.end() ? *queued
-                                          : os::interrupt(id)     ? os::await(id, kPatienceMs)
-                                                                  : std::nullopt;
+    std::optional<os::TraceEvent> event = stop_for_good(id);
     if (event && (event->kind == Kind::kNewThread || event->kind == Kind::kForked ||
                   event->kind == Kind::kVforked)) {
       adopt(*event);

@@ -31,10 +31,10 @@ Result<Channel> open_channel() {
 }
 
 // A pipe's other end must see it close when the program closes it.
-void close_all_but(int kept) {
+void close_all_but(int kept, int also_kept = -1) {
   constexpr int kLikelyEnd = 1024;
   for (int each = 0; each < kLikelyEnd; ++each) {
-    if (each != kept && each != STDERR_FILENO) close(each);
+    if (each != kept && each != also_kept && each != STDERR_FILENO) close(each);
   }
 }
 
@@ -186,7 +186,7 @@ Result<Ending> launch(const char* const* words, std::span<const char* const> set
       return Error::system("cannot run", code);
     }
   }
-  close_all_but(witness.descriptor());
+  close_all_but(witness.descriptor(), overseer != nullptr ? overseer->kept_descriptor() : -1);
   return stand_by(program, witness, all, overseer);
 }
 

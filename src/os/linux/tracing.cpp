@@ -44,20 +44,10 @@ std::string_view proc_path(uint64_t id, std::string_view name, std::span<char, 6
   return {buffer.data(), end};
 }
 
-// A few calls fail with EINTR at any stop, though no signal came. Have the kernel repeat them.
 void repeat_interrupted_call([[maybe_unused]] ThreadId thread) {
 #ifdef __x86_64__
   constexpr long kRestartUnlessHandled = 514;
-  constexpr unsigned long long kEpollPwait2 = 441;
-  constexpr unsigned long long kCalls[] = {SYS_epoll_wait,      SYS_epoll_pwait, kEpollPwait2,
-                                           SYS_rt_sigtimedwait, SYS_semop,       SYS_semtimedop,
-                                           SYS_io_getevents,    SYS_accept,      SYS_accept4,
-                                           SYS_recvfrom,        SYS_recvmsg,     SYS_sendto,
-                                           SYS_sendmsg,         SYS_read,        SYS_write};
-  user_regs_struct registers{};
-  if (trace(PTRACE_GETREGS, thread, 0, address_of(&registers)) != 0) return;
-  if (static_cast<long>(registers.rax) != -EINTR) return;
-  if (std::ranges::count(kCalls, registers.orig_rax) == 0) return;
+  if (!must_repeat_call(thread)) return;
   trace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rax),
         static_cast<uintptr_t>(-kRestartUnlessHandled));
 #endif
@@ -75,7 +65,8 @@ uintptr_t signal_to_deliver(const TraceEvent& event) {
 
 Status attach(ThreadId thread, bool descendants) {
   constexpr uintptr_t kFollow = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                                PTRACE_O_TRACEVFORKDONE | PTRACE_O_TRACEEXEC;
+                                PTRACE_O_TRACEVFORKDONE | PTRACE_O_TRACEEXEC |
+                                PTRACE_O_TRACESYSGOOD;
   if (trace(PTRACE_SEIZE, thread, 0, descendants ? kFollow : 0) == 0) return {};
   return Error::system("cannot trace", errno);
 }
@@ -120,6 +111,7 @@ std::optional<TraceEvent> await(ThreadId thread, uint32_t milliseconds) {
 TraceEvent decode_event(ThreadId thread, int status) {
   if (!WIFSTOPPED(status)) return {thread};
   const int signal = WSTOPSIG(status);
+  if (signal == (SIGTRAP | 0x80)) return {thread, Stop::kSystemCall};
   const auto with_other = [thread](Stop kind) {
     unsigned long other = 0;
     trace(PTRACE_GETEVENTMSG, thread, 0, address_of(&other));
@@ -140,6 +132,29 @@ TraceEvent decode_event(ThreadId thread, int status) {
                        trace(PTRACE_GETSIGINFO, thread, 0, address_of(&info)) == 0 &&
                        info.si_code > 0;
   return {thread, is_trap ? Stop::kTrap : Stop::kSignal, signal};
+}
+
+// A few calls fail with EINTR at any stop, though no signal came. The kernel is told to repeat
+// them.
+bool must_repeat_call([[maybe_unused]] ThreadId thread) {
+#ifdef __x86_64__
+  constexpr unsigned long long kEpollPwait2 = 441;
+  constexpr unsigned long long kCalls[] = {SYS_epoll_wait,      SYS_epoll_pwait, kEpollPwait2,
+                                           SYS_rt_sigtimedwait, SYS_semop,       SYS_semtimedop,
+                                           SYS_io_getevents,    SYS_accept,      SYS_accept4,
+                                           SYS_recvfrom,        SYS_recvmsg,     SYS_sendto,
+                                           SYS_sendmsg,         SYS_read,        SYS_write};
+  user_regs_struct registers{};
+  return trace(PTRACE_GETREGS, thread, 0, address_of(&registers)) == 0 &&
+         static_cast<long>(registers.rax) == -EINTR &&
+         std::ranges::count(kCalls, registers.orig_rax) != 0;
+#else
+  return false;
+#endif
+}
+
+void resume_until_system_call(const TraceEvent& event) {
+  trace(PTRACE_SYSCALL, event.thread, 0, signal_to_deliver(event));
 }
 
 void resume(const TraceEvent& event) {

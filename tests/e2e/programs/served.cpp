@@ -1,7 +1,8 @@
 // Something to set breakpoints in. It prints the sum of what its calls return.
 //
-//     ./served threads|fork|plugin|signals
+//     ./served threads|fork|plugin|signals|timeout
 #include <dlfcn.h>
+#include <sys/epoll.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,6 +35,18 @@ static void ring_often() {
   for (int amount = 1; amount <= 25; ++amount) shop::Till::ring(amount);
 }
 
+// Until another thread's wait has timed out, which it must not do early, or with an error.
+static void ring_while_waiting() {
+  std::atomic<int> outcome = 1;
+  std::thread waiter([&] {
+    epoll_event event{};
+    outcome = epoll_wait(epoll_create1(0), &event, 1, 1000);
+  });
+  for (int rings = 0; outcome == 1 && rings < 500; ++rings, usleep(20'000)) shop::Till::ring(0);
+  shop::total = outcome.load();
+  waiter.join();
+}
+
 int main(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
   if (mode == "threads") {
@@ -49,6 +62,8 @@ int main(int argc, char** argv) {
       shop::total += reinterpret_cast<int (*)(int)>(dlsym(plugin, "late"))(round);
       dlclose(plugin);
     }
+  } else if (mode == "timeout") {
+    ring_while_waiting();
   } else if (mode == "signals") {
     (void)signal(SIGALRM, [](int) {});
     const itimerval often{{0, 5000}, {0, 5000}};

@@ -1,0 +1,27 @@
+#include "target/file_constants.h"
+
+#include "object/elf.h"
+
+namespace spoor {
+
+Bytes constants_in_file(ModuleBinaries& binaries, uint64_t address, uint64_t size) {
+  const Module* module = binaries.map().find({address});
+  const Binary* binary = module != nullptr ? binaries.of(*module).value_or(nullptr) : nullptr;
+  if (binary == nullptr) return {};
+  const ObjectFile& file = binary->object();
+  // A debug file may stand in for a lost binary, but it has none of its contents.
+  const Section* code = file.find_section(".text");
+  if (code != nullptr && code->contents.empty()) return {};
+
+  for (const Segment& segment : file.segments) {
+    const uint64_t within = address - module->bias.value - segment.address;
+    const bool is_constant =
+        segment.type == elf::kSegmentLoad && (segment.flags & elf::kSegmentWritable) == 0;
+    if (is_constant && fits(within, size, segment.file_size)) {
+      return slice(file.image, segment.offset + within, size).value_or(Bytes());
+    }
+  }
+  return {};
+}
+
+}  // namespace spoor
