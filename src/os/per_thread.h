@@ -9,7 +9,7 @@
 #ifdef _WIN32
 // GCC emulates thread_local there, on the heap. But the loader gives each thread a copy of this
 // section, whoever put something in it.
-#define SPOOR_PER_THREAD [[gnu::section(".tls$spoor")]]
+#define SPOOR_PER_THREAD [[gnu::section(".tls$")]]
 #else
 #define SPOOR_PER_THREAD [[gnu::tls_model("initial-exec")]] thread_local
 #endif
