@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/function_ref.h"
+#include "support/path.h"
 #include "support/text_writer.h"
 
 namespace spoor {
@@ -137,22 +138,29 @@ std::string_view without_parameters(std::string_view name) {
 }
 
 Result<std::string_view> tidy_path(Arena& arena, std::string_view path) {
-  if (path.find("./") == kNowhere) return path;
+  const bool is_from_windows = is_absolute(path) && !path.starts_with('/');
+  const std::string_view separators = is_from_windows ? "/\\" : "/";
+  if (path.find("./") == kNowhere && path.find(".\\") == kNowhere) return path;
   StringWriter out(arena);
-  if (path.starts_with('/')) out << '/';
+  const size_t drive = is_from_windows && path[1] == ':' ? 2 : 0;
+  out << path.substr(0, is_from_windows  ? path.find_first_not_of(separators, drive)
+                        : path[0] == '/' ? 1
+                                         : 0);
+  path.remove_prefix(out.size());
   size_t fixed = out.size();  // What no `..` can undo.
-  while (!path.empty()) {
-    const std::string_view part = path.substr(0, std::min(path.find('/'), path.size() - 1) + 1);
-    path.remove_prefix(part.size());
-    if (part == "./" || part == "/") continue;
-    if (part == "../" && out.size() > fixed) {
+  for (size_t end = 0; (end = path.find_first_of(separators)) != kNowhere;
+       path.remove_prefix(end + 1)) {
+    const std::string_view name = path.substr(0, end);
+    if (name.empty() || name == ".") continue;
+    if (name == ".." && out.size() > fixed) {
       const std::string_view so_far = SPOOR_TRY(out.text());
-      out.truncate(so_far.rfind('/', so_far.size() - 2) + 1);
+      out.truncate(so_far.find_last_of(separators, so_far.size() - 2) + 1);
       continue;
     }
-    out << part;
-    if (part == "../") fixed = out.size();
+    out << path.substr(0, end + 1);
+    if (name == "..") fixed = out.size();
   }
+  out << path;
   return out.text();
 }
 

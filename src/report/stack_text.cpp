@@ -236,7 +236,7 @@ class StackPrinter {
   // At a terminal, a file below the working folder goes by its short path.
   std::string_view nearby(std::string_view path) const {
     const bool is_below = folder_.size() > 1 && path.starts_with(folder_) &&
-                          path.substr(folder_.size()).starts_with('/');
+                          path.find_first_of("/\\", folder_.size()) == folder_.size();
     return is_below ? path.substr(folder_.size() + 1) : path;
   }
 

@@ -57,6 +57,8 @@ TEST(TidyPath, FoldsDots) {
   EXPECT_EQ(tidied("/usr/bin/../lib/./gcc/../../include/x.h"), "/usr/include/x.h");
   EXPECT_EQ(tidied("./csu/../sysdeps/start.c"), "sysdeps/start.c");
   EXPECT_EQ(tidied("a/../../../b.c"), "../../b.c");
+  EXPECT_EQ(tidied(R"(C:\shop\build/../src\.\a.c)"), R"(C:\shop\src\a.c)");
+  EXPECT_EQ(tidied(R"(\\server\share\b\..\a.c)"), R"(\\server\share\a.c)");
 }
 
 }  // namespace
