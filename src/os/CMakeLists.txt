@@ -9,6 +9,7 @@ if(WIN32)
     windows/file.cpp
     windows/file_system.cpp
     windows/guard.cpp
+    windows/landmark.cpp
     windows/loader.cpp
     windows/memory.cpp
     windows/native_text.cpp

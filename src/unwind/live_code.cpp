@@ -6,8 +6,10 @@
 #include "object/elf.h"
 #include "os/pages.h"
 #include "os/stack.h"
+#include "os/system.h"
 #include "target/module_binaries.h"
 #include "target/this_process.h"
+#include "unwind/pe_tables.h"
 #include "unwind/registered_frames.h"
 
 namespace spoor {
@@ -102,6 +104,7 @@ const FileTables& LiveCode::tables_of(const Module& /*module*/) {
 
 // Other threads may be withdrawing their tables, but not the one for a frame on this stack.
 EntryLookup LiveCode::registered_entry(uint64_t address) {
+  if (!os::kIsLinux) return std::nullopt;  // Elsewhere they are registered with the system.
   const auto [program, libgcc_header] = find_program_and_libgcc();
   const Module* libgcc = module_at(libgcc_header);
   RunningMemory memory;
@@ -122,7 +125,9 @@ AddressRange LiveCode::function_around(uint64_t address) {
   const Module* module = module_at(address);
   if (module == nullptr) return {};
   LocalMemory memory;
-  EntryLookup found = LoadedTables(memory, *module).find_entry(address);
+  const LoadedTables loaded(memory, *module);
+  if (loaded.function_table()) return pe_function_around(*loaded.function_table(), address);
+  EntryLookup found = loaded.find_entry(address);
   if (!found || !*found) found = tables_of(*module).find_entry(address);
   if (!found || !*found) return {};
   const auto& [section, entry, bias] = **found;

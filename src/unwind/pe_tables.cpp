@@ -225,6 +225,11 @@ Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::F
   return SPOOR_TRY(rule_from_pe_entry(memory, table.base, *entry, pc));
 }
 
+AddressRange pe_function_around(const os::FunctionTable& table, uint64_t address) {
+  const std::optional<PeEntry> entry = find_pe_entry(table, address);
+  return entry ? AddressRange{table.base + entry->begin, table.base + entry->end} : AddressRange();
+}
+
 UnwindRule pe_leaf_rule(unsigned pushes) {
   PeFrame frame;
   frame.release(pushes * kSlotSize);

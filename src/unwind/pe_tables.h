@@ -12,6 +12,9 @@ namespace spoor {
 Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::FunctionTable& table,
                                                      const FrameState& frame);
 
+// What the entry for an address covers. Empty if there is none.
+AddressRange pe_function_around(const os::FunctionTable& table, uint64_t address);
+
 // For a function with no entry. It is a guess if the function is taken to have pushed anything.
 UnwindRule pe_leaf_rule(unsigned pushes);
 

@@ -19,14 +19,19 @@ struct KnownStack {
 
 SPOOR_PER_THREAD extern constinit KnownStack known_stack;
 
+// As much of this thread's stack as is known to be readable.
+inline AddressRange checked_stack() {
+  const KnownStack& known = os::own_copy(known_stack);
+  const AddressRange in_use = os::stack_in_use();
+  return in_use.empty() ? AddressRange{known.low, known.high} : in_use;
+}
+
 uintptr_t explore_stack_above(uintptr_t sp);
 
 // The end of the readable memory from `sp` on, which must itself be readable. Signal-safe.
 inline uintptr_t readable_above(uintptr_t sp) {
-  if (const AddressRange stack = os::stack_in_use(); stack.contains(sp))
-    return static_cast<uintptr_t>(stack.end);
-  const KnownStack& known = os::own_copy(known_stack);
-  return sp >= known.low && sp < known.high ? known.high : explore_stack_above(sp);
+  const AddressRange stack = checked_stack();
+  return stack.contains(sp) ? static_cast<uintptr_t>(stack.end) : explore_stack_above(sp);
 }
 
 }  // namespace spoor

@@ -60,7 +60,8 @@ class Stepper {
 
   bool by_tables(const Module& module) {
     const LoadedTables loaded(memory_, module);
-    if (loaded.function_table()) return by_pe_table(*loaded.function_table()) || by_pe_leaf();
+    if (loaded.function_table())
+      return by_pe_table(*loaded.function_table()) || by_method_rule() || by_pe_leaf();
     const std::optional<ArmEntry> arm_entry = find_arm_entry(loaded.arm_index(), address_);
     if (by_planted_address(loaded) || by_cfi(loaded.find_entry(address_), module.bias)) return true;
     // Arm's tables hold only at calls, so for other places they are the last resort.

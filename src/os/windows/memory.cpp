@@ -37,4 +37,9 @@ bool is_readable(uintptr_t address, size_t size) {
   return true;
 }
 
+bool copy_from_self(uintptr_t address, std::span<uint8_t> output) {
+  return NtReadVirtualMemory(GetCurrentProcess(), pointer_to(address), output.data(), output.size(),
+                             nullptr) >= 0;
+}
+
 }  // namespace spoor::os

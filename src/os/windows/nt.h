@@ -28,6 +28,8 @@ NTSTATUS NTAPI NtQueryDirectoryFile(HANDLE folder, HANDLE event, void* callback,
                                     UNICODE_STRING* pattern, BOOLEAN restart);
 NTSTATUS NTAPI NtQueryVirtualMemory(HANDLE process, const void* address, int kind, void* buffer,
                                     SIZE_T size, SIZE_T* written);
+NTSTATUS NTAPI NtReadVirtualMemory(HANDLE process, const void* address, void* buffer, SIZE_T size,
+                                   SIZE_T* copied);
 // The header's twin of this knows too few kinds.
 NTSTATUS NTAPI ZwQueryInformationThread(HANDLE thread, int kind, void* buffer, ULONG size,
                                         ULONG* written);

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "os/background.h"
+#include "os/process_identity.h"
 #include "os/processors.h"
 #include "os/shared_library.h"
 #include "os/windows/native_text.h"
@@ -15,6 +16,8 @@ uint64_t this_process_id() { return GetCurrentProcessId(); }
 std::string_view process_name(uint64_t /*id*/, std::span<char, kMaxThreadName> /*buffer*/) {
   return {};
 }
+
+std::optional<ProcessIdentity> identify_process(uint64_t /*id*/) { return std::nullopt; }
 
 Result<std::string_view> own_program(std::span<char, kMaxPath> buffer) {
   wchar_t path[kMaxPath];
@@ -53,6 +56,8 @@ size_t usable_processors() {
   GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
   return static_cast<size_t>(std::max(std::popcount(allowed), 1));
 }
+
+void yield_processor() { SwitchToThread(); }
 
 bool enter_background_copy() { return false; }
 

@@ -129,7 +129,7 @@ def test_each_source_of_names(change, named_by, chain):
     (CXX, "--static spoor | sed s/-lspoor/-l:libspoor.a/")], ids=["dll", "posix", "shared-c++"])
 def test_each_way_to_link(programs, compiler, request_):
     sh(f"{compiler} {programs}/crashes.o -o linked.exe {flags(programs, request_)}")
-    path = f"{programs}/installed/bin;/usr/{TRIPLET}/lib;$(dirname $({CXX} -print-libgcc-file-name))"
+    path = f"{programs}/installed/bin;$(dirname $({CXX} -print-libgcc-file-name))"
     done, report = report_from(f'WINEPATH="{path}" wine linked.exe uncaught')
     assert done.returncode == ABORT
     assert report["exception"]["message"] == "no funds"

@@ -74,3 +74,16 @@ def test_a_module_with_only_a_pdb_says_so():
     remark = "its debug information is in plugin.pdb, and PDB files are not read"
     assert remark in run("wine crashes.exe plugin").stderr
     assert remark in run(f"{NATIVE_SPOOR} resolve -e plugin.dll plugin_entry").stderr
+
+
+@pytest.mark.parametrize("end", ["trace", "crash"])
+def test_registered_methods_name_a_stripped_program(programs, end):
+    sh(f"{TRIPLET}-gcc -O2 -s -static {SOURCES}/methods.c -o methods.exe "
+       + flags(programs, "--static spoor"))
+    report = (report_from("wine methods.exe crash")[1] if end == "crash"
+              else json.loads(sh("wine methods.exe")))
+    frames = report["threads"][0]["frames"]
+    assert names(frames)[:6] == ["Till.ring", "script", "??", "Glue.enter", "Shop.open", "??"]
+    assert [(frame["file"], frame["line"]) for frame in frames[:2]] == [
+        ("till.toy", 10), ("script.toy", 20)]
+    assert names(frames)[-1] == "RtlUserThreadStart"

@@ -109,7 +109,16 @@ FRAME void race() {
   write_null();
 }
 
-FRAME void in_plugin() { function_in<void()>(L"plugin.dll", "plugin_entry")(); }
+// Windows writes the real base into the header of an image that it relocates. Wine does not.
+FRAME void in_plugin() {
+  auto* image = reinterpret_cast<char*>(LoadLibraryW(L"plugin.dll"));
+  const LONG offset = reinterpret_cast<IMAGE_DOS_HEADER*>(image)->e_lfanew;
+  ULONGLONG& base = reinterpret_cast<IMAGE_NT_HEADERS*>(image + offset)->OptionalHeader.ImageBase;
+  DWORD before = 0;
+  VirtualProtect(&base, sizeof base, PAGE_READWRITE, &before);
+  base = reinterpret_cast<ULONGLONG>(image);
+  function_in<void()>(L"plugin.dll", "plugin_entry")();
+}
 
 FRAME void in_replaced_plugin() {
   CopyFileW(L"plugin.dll", L"updated.dll", FALSE);
