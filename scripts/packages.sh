@@ -30,7 +30,9 @@ FULL_PACKAGES=(
 WINDOWS_PACKAGES=(g++-mingw-w64-x86-64 libz-mingw-w64-dev nlohmann-json3-dev)
 WINE_PACKAGES=(googletest wine wine64)
 
-LINT_PACKAGES=(clang-22 clang-format-14 clang-tidy-22 flake8 g++-mingw-w64-x86-64 mypy shellcheck)
+LINT_PACKAGES=(
+  clang-22 clang-format-14 clang-tidy-22 flake8 g++-mingw-w64-x86-64 googletest mypy shellcheck
+)
 
 BENCH_PACKAGES=(
   "${REFERENCE_PACKAGES[@]}" clang-22 gdb openjdk-17-dbg python3 time zlib1g-dev

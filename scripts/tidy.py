@@ -15,7 +15,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CLANG_TIDY = "clang-tidy-22"
-WINDOWS_FLAGS = ["--target=x86_64-w64-mingw32", "-isystem/usr/src/googletest/googletest/include"]
+# clang would take the C++ library of MinGW's other thread model, which lacks std::mutex.
+WINDOWS = "x86_64-w64-mingw32"
+WINDOWS_FLAGS = [f"--target={WINDOWS}", "-isystem/usr/src/googletest/googletest/include",
+                 f"-isystem/usr/lib/gcc/{WINDOWS}/12-posix/include/c++/{WINDOWS}"]
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)
