@@ -63,7 +63,7 @@ void SavedInput::read_lines(LineInput& input, ReportSieve& sieve, bool is_last, 
       return reject(failure.what());
     }
     if (lines.empty()) return;
-    if (is_first && lines.front().starts_with("\177ELF")) {
+    if (is_first && (lines.front().starts_with("\177ELF") || lines.front().starts_with("MZ\x90"))) {
       return reject(*name_ + ": is a binary, not a report or a log; `spoor resolve -e FILE` takes" +
                     " addresses in one, and `spoor stack` reads a core");
     }
