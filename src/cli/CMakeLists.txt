@@ -15,6 +15,7 @@ add_executable(spoor_command
   resolve.cpp
   resolve_addresses.cpp
   saved/answer_memo.cpp
+  saved/frame_texts.cpp
   saved/log_filler.cpp
   saved/log_placer.cpp
   saved/log_syntax.cpp

@@ -53,7 +53,9 @@ class GroupCommand final : public Command {
     constexpr size_t kStep = ReportBatch::Round::kItemsPerJob;
     const size_t count = round.items.size();
     run_jobs(session, (count + kStep - 1) / kStep, [&](size_t job, Arena& scratch) {
-      for (size_t index = job * kStep; index < std::min(count, (job + 1) * kStep); ++index) {
+      for (size_t step = job * kStep; step < std::min(count, (job + 1) * kStep); ++step) {
+        // The latest report is the best example, and saves writing out those before it.
+        const size_t index = count - 1 - step;
         const Saved& saved = round.items[index]->saved;
         saved.group ? grouper.add(*saved.group, saved.report, scratch)
                     : grouper.add(round.named(index, scratch), scratch);

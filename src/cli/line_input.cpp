@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kPipeSize = 64 * kKiB;
 constexpr size_t kMaxBatch = 8 * kMiB;
+constexpr size_t kMaxBulkBatch = 256 * kKiB;
 constexpr size_t kMaxLine = 64 * kMiB;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
@@ -20,9 +21,14 @@ void LineInput::read_more() {
 }
 
 bool LineInput::has_more_at_hand() const {
-  if (is_at_end_ || text_.size() >= kMaxBatch) return false;
+  if (is_at_end_ || text_.size() >= (expects_bulk_ ? kMaxBulkBatch : kMaxBatch)) return false;
   return (expects_bulk_ && text_.size() >= kPipeSize && !text_.ends_with('\n')) ||
          os::is_ready_to_read(descriptor_);
+}
+
+bool LineInput::is_flowing() const {
+  return text_.size() >= kMaxBulkBatch &&
+         (!text_.ends_with('\n') || os::is_ready_to_read(descriptor_));
 }
 
 void LineInput::drop_rest_of_line() {

@@ -26,8 +26,10 @@ class LineInput {
   LineInput(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
 
   // For long lines, of which a pipe holds few. A writer that has filled the pipe and is in the
-  // middle of a line is then waited for, since it is only waiting for us.
+  // middle of a line is then waited for, since it is only waiting for us. Batches are small.
   void expect_bulk() { expects_bulk_ = true; }
+  // Whether the latest batch was cut off at its size, with more to follow.
+  bool is_flowing() const;
 
   // Waits for at least one line. Empty at the end. The lines have neither their ends, LF or CRLF,
   // nor a byte-order mark, and last until the next call.

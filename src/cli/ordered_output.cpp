@@ -25,21 +25,28 @@ void run_jobs(Session& session, size_t count, FunctionRef<void(size_t index, Are
 
 void print_in_order(Session& session, size_t count, size_t items_per_page,
                     FunctionRef<void(size_t item, TextWriter& out, Arena& scratch)> print) {
+  // One item's memory is the next one's, and so stays in the processor's cache.
+  const auto print_items = [&](size_t first, TextWriter& out) {
+    thread_local Arena scratch;
+    for (size_t item = first; item < std::min(count, first + items_per_page); ++item) {
+      print(item, out, scratch);
+      scratch.reset();
+    }
+  };
   if (count <= items_per_page) {
-    Arena scratch;
-    for (size_t item = 0; item < count; ++item) print(item, session.out(), scratch);
+    print_items(0, session.out());
     return session.flush();
   }
 
   // Jobs start in order, so the one whose turn it is has always started.
   std::atomic<size_t> turn = 0;
   or_fail(session.executor().run(
-      (count + items_per_page - 1) / items_per_page, [&](size_t page, Arena& scratch) -> Status {
-        StringWriter text(scratch);
-        Status status = catching_exhaustion([&] {
-          const size_t end = std::min(count, (page + 1) * items_per_page);
-          for (size_t item = page * items_per_page; item < end; ++item) print(item, text, scratch);
-        });
+      (count + items_per_page - 1) / items_per_page,
+      [&](size_t page, Arena& /*scratch*/) -> Status {
+        thread_local Arena paper;  // A job's own would be mapped anew for each call.
+        paper.reset();
+        StringWriter text(paper);
+        Status status = catching_exhaustion([&] { print_items(page * items_per_page, text); });
         if (!text.text()) status = text.text().error();
 
         for (size_t current = 0; (current = turn) != page;) turn.wait(current);

@@ -78,6 +78,7 @@ void write_fields(JsonWriter& json, const ReportStack& stack) {
     write(json, frame);
     omitted += frame.omitted_before;
   }
+  if (!stack.written_frames.empty()) json.literal(stack.written_frames);
   json.end_array();
   known(json, "omitted_frames", omitted);
 }
@@ -159,6 +160,8 @@ void write_source_fields(JsonWriter& json, const ReportFrame& frame) {
   known(json, "named_by", frame.named_by);
   known(json, "unnamed_because", frame.unnamed_because);
 }
+
+void write_frame(JsonWriter& json, const ReportFrame& frame) { write(json, frame); }
 
 void print_json(TextWriter& out, const Report& report) {
   JsonWriter json(out);

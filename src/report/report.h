@@ -91,8 +91,9 @@ struct ReportFrame {
 struct ReportStack {
   static constexpr std::string_view kComplete = "outermost frame";
 
-  std::span<ReportFrame> frames;  // Innermost first.
-  std::string_view end;           // Why there are no more.
+  std::span<ReportFrame> frames;    // Innermost first.
+  std::string_view end;             // Why there are no more.
+  std::string_view written_frames;  // Outer ones that are JSON already, for print_json() alone.
 };
 
 struct ReportThread {

@@ -34,9 +34,17 @@ def test_many_reports_are_as_each_alone(fleet, form, between):
     assert sh(f"cat many.json | {resolve}") == between.join(alone * 100)
 
 
+def test_remembered_frames_keep_the_hints_of_missing_files(fleet):
+    lines = sh(f"grep -v omitted {fleet}/crashes.json").splitlines(keepends=True)[:4]
+    lines += [line.replace('"build_id":"', '"build_id":"00') for line in lines]
+    alone = "".join(sh("SPOOR_CACHE=off spoor resolve --json", line) for line in lines)
+    assert "it is stripped" in alone and "no file of this build" in alone
+    assert sh("spoor resolve --json", "".join(lines) * 200) == alone * 200
+
+
 def test_memory_does_not_grow_with_reports_or_modules(fleet):
     """Each report names a file of its own, which is there, and one that is not."""
-    first = json.loads(sh(f"grep -m1 /bin/plain {fleet}/crashes.json"))
+    first = json.loads(sh(f"grep /bin/plain {fleet}/crashes.json | grep -vm1 SIGABRT"))
     frame, module = first["threads"][0]["frames"][0], first["modules"][0]
     for count in (1500, 4500):
         Path(f"{count}.json").write_text("".join(
@@ -46,7 +54,7 @@ def test_memory_does_not_grow_with_reports_or_modules(fleet):
             for number in range(count)))
     few, many = (peak_of(f"--debug-dir {fleet}/symbols -o out {n}.json") for n in (1500, 4500))
     assert many < 1.25 * few + 8e6
-    assert sh("grep -c '\"function\":\"[^\"]*store' out") == "4500\n"
+    assert sh("grep -c 'shop.cpp' out") == "4500\n"
 
 
 @pytest.mark.sanitized
@@ -73,10 +81,12 @@ def test_what_cannot_be_read_stops_nothing_else():
     Path("wide.json").write_text(crash_in("f"), "utf-16")
     Path("long.json").write_text("x" * (65 << 20) + "\n" + crash_in("f", cause="a") + "oops")
     Path("cut.json").write_text(crash_in("f")[9:] + crash_in("f", cause="b"))
-    done = run("spoor resolve --json wide.json long.json cut.json")
+    Path("array").write_text(json.dumps([json.loads(crash_in("f"))], indent=2))
+    done = run("gzip -k cut.json; spoor resolve --json wide.json array cut.json.gz long.json cut.json")
     assert (done.returncode, causes(done.stdout)) == (1, ["a", "b"])
     assert re.findall(r"^spoor: (.*?):", done.stderr, re.M) == [
-        "wide.json", "long.json, line 1", "long.json, line 3", "cut.json, line 1"]
+        "wide.json", "array", "cut.json.gz", "long.json, line 1", "long.json, line 3",
+        "cut.json, line 1"]
 
 
 @pytest.mark.sanitized

@@ -70,9 +70,9 @@ LabelledStack::LabelledStack(const Report& report, const ReportStack& stack)
   }
 }
 
-// The program's own frames from the fault outwards, until they have `most` different names. If it
-// has none, the libraries' will have to do.
-std::vector<const LabelledStack::Labelled*> LabelledStack::telling_frames(size_t most) const {
+// Visits the program's own frames from the fault outwards, until `visit` returns false. If it has
+// none, the libraries' will have to do.
+void LabelledStack::for_each_telling(FunctionRef<bool(const Labelled&)> visit) const {
   // Between the calls of its language, an interpreter's own say little, and are many.
   constexpr size_t kMostOfInterpreter = 2;
   const auto host = std::ranges::adjacent_find(frames_, [](const auto& inner, const auto& outer) {
@@ -81,39 +81,33 @@ std::vector<const LabelledStack::Labelled*> LabelledStack::telling_frames(size_t
   const ReportModule* interpreter =
       host != frames_.end() ? report_.module_of(*host[1].frame) : nullptr;
 
-  std::vector<const Labelled*> telling;
+  size_t visited = 0;
   for (const bool must_be_own : {true, false}) {
-    size_t names = 0;
     for (const Labelled& each : frames_) {
-      if (names == most) break;
       if (each.frame < first_at_fault_ || each.label == kNowhere) continue;
-      if (interpreter != nullptr && names >= kMostOfInterpreter &&
-          report_.module_of(*each.frame) == interpreter)
-        continue;
+      const bool is_interpreter =
+          interpreter != nullptr && report_.module_of(*each.frame) == interpreter;
+      if (is_interpreter && visited >= kMostOfInterpreter) continue;
       if (must_be_own && is_machinery(report_, *each.frame, each.label)) continue;
-      const auto is_namesake = [&](const Labelled* other) { return other->label == each.label; };
-      if (most != SIZE_MAX && std::ranges::any_of(telling, is_namesake)) continue;
-      ++names;
-      telling.push_back(&each);
+      if (!visit(each)) return;
+      ++visited;
     }
-    if (!telling.empty()) break;
+    if (visited != 0) return;
   }
-  return telling;
 }
 
 // An offset does not survive a rebuild. Unnamed frames at the fault keep theirs, since nothing else
 // tells their bugs apart. Further out, the module's name is enough.
 std::string LabelledStack::signature(std::string_view event, size_t depth) const {
-  constexpr size_t kMostUnnamedPassed = 32;
   Labels labels;
   bool has_name = false;
-  for (const Labelled* each : telling_frames(depth + kMostUnnamedPassed)) {
-    std::string_view label = each->label;
-    has_name = has_name || !each->frame->function.empty();
-    if (has_name && each->frame->function.empty()) label = label.substr(0, label.rfind('+'));
+  for_each_telling([&](const Labelled& each) {
+    std::string_view label = each.label;
+    has_name = has_name || !each.frame->function.empty();
+    if (has_name && each.frame->function.empty()) label = label.substr(0, label.rfind('+'));
     if (std::ranges::find(labels, label) == labels.end()) labels.push_back(label);
-    if (labels.size() == depth) break;
-  }
+    return labels.size() < depth;
+  });
   return joined(std::string(event), labels, " in ", " < ");
 }
 
@@ -122,9 +116,10 @@ std::string LabelledStack::signature_of_recursion(std::string_view event, size_t
   constexpr size_t kRarestShare = 4;  // A function that only some turns pass through is chance too.
   std::map<std::string_view, size_t> turns;
   size_t most_turns = 0;
-  for (const Labelled* each : telling_frames(SIZE_MAX)) {
-    most_turns = std::max(most_turns, ++turns[each->label]);
-  }
+  for_each_telling([&](const Labelled& each) {
+    most_turns = std::max(most_turns, ++turns[each.label]);
+    return true;
+  });
   if (most_turns < kLeastTurns) return signature(event, depth);
   Labels labels;
   for (const auto& [label, count] : turns) {
@@ -145,8 +140,12 @@ std::string LabelledStack::folded() const {
 }
 
 const ReportModule* LabelledStack::culprit_module() const {
-  const std::vector<const Labelled*> innermost = telling_frames(1);
-  return innermost.empty() ? nullptr : report_.module_of(*innermost.front()->frame);
+  const ReportModule* module = nullptr;
+  for_each_telling([&](const Labelled& innermost) {
+    module = report_.module_of(*innermost.frame);
+    return false;
+  });
+  return module;
 }
 
 }  // namespace spoor::cli

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "report/report.h"
 
 namespace spoor::cli {
@@ -35,7 +36,7 @@ class LabelledStack {
     std::string label;
   };
 
-  std::vector<const Labelled*> telling_frames(size_t most) const;
+  void for_each_telling(FunctionRef<bool(const Labelled&)> visit) const;
 
   const Report& report_;
   const ReportFrame* first_at_fault_;

@@ -1,7 +1,7 @@
 // Hexadecimal numbers and build ids as reports and logs have them.
 #pragma once
 
-#include <charconv>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -12,9 +12,26 @@ namespace spoor::cli {
 // All of `text`, with or without "0x".
 inline std::optional<uint64_t> parse_hex(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  // A report is mostly addresses, whose digits no branch predicts, so this has a table instead.
+  static constexpr uint8_t kNoDigit = 0x10;
+  static constexpr auto kValues = [] {
+    std::array<uint8_t, 256> values{};
+    values.fill(kNoDigit);
+    for (uint8_t digit = 0; digit < 16; ++digit) {
+      values[static_cast<size_t>("0123456789abcdef"[digit])] = digit;
+      values[static_cast<size_t>("0123456789ABCDEF"[digit])] = digit;
+    }
+    return values;
+  }();
+  while (text.size() > 16 && text.front() == '0') text.remove_prefix(1);
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  unsigned all = 0;
+  for (const char character : text) {
+    const uint8_t digit = kValues[static_cast<uint8_t>(character)];
+    value = value << 4 | digit;
+    all |= digit;
+  }
+  if (text.empty() || text.size() > 16 || (all & kNoDigit) != 0) return std::nullopt;
   return value;
 }
 

@@ -124,14 +124,28 @@ class Members {
   }
 
   Members(Arena& arena, Element element) : arena_(arena) {
-    const auto keep = [&](std::string_view key, Element value) { stack_.push_back({key, value}); };
+    const auto keep = [&](std::string_view key, Element value) {
+      stack_.push_back({key, value});
+      present_ |= bit_of(key);
+    };
     if (!JsonParser::for_each_member(element, keep))
       throw std::runtime_error("an object is expected");
     end_ = stack_.size();
   }
 
+  // Most that are asked for are missing. Inlined, that is one test of a constant bit.
   template <class T>
-  std::optional<T> take(std::string_view key, const char* expected) {
+  [[gnu::always_inline]] std::optional<T> take(std::string_view key, const char* expected) {
+    if ((present_ & bit_of(key)) == 0) return std::nullopt;
+    return find_and_take<T>(key, expected);
+  }
+
+  static constexpr uint64_t bit_of(std::string_view key) {
+    return key.empty() ? 1 : uint64_t{1} << (key.size() * 7 + static_cast<uint8_t>(key[0])) % 64;
+  }
+
+  template <class T>
+  std::optional<T> find_and_take(std::string_view key, const char* expected) {
     Member* const end = stack_.data() + end_;
     Member* found = stack_.data() + first_;
     while (found != end && found->key != key) ++found;
@@ -168,6 +182,7 @@ class Members {
   std::vector<Member>& stack_ = scratch().stack;
   const size_t first_ = stack_.size();
   size_t end_ = 0;
+  uint64_t present_ = 0;
 };
 
 }  // namespace spoor::cli

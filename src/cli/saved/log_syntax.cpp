@@ -1,5 +1,7 @@
 #include "cli/saved/log_syntax.h"
 
+#include <charconv>
+
 #include "cli/saved/hex.h"
 
 namespace spoor::cli {

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kTextPerPage = 48 * kKiB;
 constexpr size_t kReportsPerPage = 64;
-constexpr size_t kPagesPerThread = 24;
+constexpr size_t kPagesPerThread = 8;  // Once read, they still fit in a processor's own cache.
 
 }  // namespace
 

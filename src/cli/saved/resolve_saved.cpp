@@ -1,8 +1,8 @@
 #include "cli/saved/resolve_saved.h"
 
 #include "cli/ordered_output.h"
+#include "cli/saved/frame_texts.h"
 #include "cli/saved/saved_input.h"
-#include "report/json.h"
 #include "report/text.h"
 
 namespace spoor::cli {
@@ -14,22 +14,36 @@ std::vector<GivenBase> parse_bases(const std::vector<std::string>& texts) {
   return bases;
 }
 
+using Round = ReportBatch::Round;
+
+void print_as_json(Session& session, const Round& round, FrameTexts& texts) {
+  texts.begin_round(round);
+  print_in_order(session, round.items.size(), Round::kItemsPerJob,
+                 [&](size_t index, TextWriter& out, Arena& scratch) {
+                   texts.print(round, index, out, scratch);
+                 });
+  texts.end_round(round);
+}
+
+void print_as_text(Session& session, const Round& round, bool is_first) {
+  const TextStyle style = session.out_style();
+  print_in_order(session, round.items.size(), Round::kItemsPerJob,
+                 [&](size_t index, TextWriter& out, Arena& scratch) {
+                   if (!is_first || index != 0) out << '\n';
+                   const std::string_view prefix = without_tail(round.items[index]->origin.prefix);
+                   if (!prefix.empty()) out << prefix << '\n';
+                   print_text(out, scratch, style, round.named(index, scratch));
+                 });
+}
+
 }  // namespace
 
 int resolve_saved(Session& session, const SavedRequest& request) {
-  const TextStyle style = session.out_style();
-  bool has_printed = false;
-  const auto print_round = [&](const ReportBatch::Round& round) {
-    const auto print = [&](size_t index, TextWriter& out, Arena& scratch) {
-      const Report report = round.named(index, scratch);
-      if (request.json) return print_json(out, report);
-      if (has_printed || index != 0) out << '\n';
-      const std::string_view prefix = without_tail(round.items[index]->origin.prefix);
-      if (!prefix.empty()) out << prefix << '\n';
-      print_text(out, scratch, style, report);
-    };
-    print_in_order(session, round.items.size(), ReportBatch::Round::kItemsPerJob, print);
-    has_printed = true;
+  FrameTexts texts;
+  bool is_first = true;
+  const auto print_round = [&](const Round& round) {
+    request.json ? print_as_json(session, round, texts)
+                 : print_as_text(session, round, std::exchange(is_first, false));
   };
 
   ModuleShelf shelf(session);

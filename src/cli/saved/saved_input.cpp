@@ -14,6 +14,21 @@ uint64_t total_size_of(const std::vector<std::string>& paths) {
   return total;
 }
 
+// Null unless the first lines show that the file as a whole is of the wrong kind.
+const char* mistake_in(std::span<const std::string_view> lines) {
+  const std::string_view first = lines.front();
+  if (first.starts_with("\177ELF") || first.starts_with("MZ\x90")) {
+    return "is a binary, not a report or a log; `spoor resolve -e FILE` takes addresses in one, "
+           "and `spoor stack` reads a core";
+  }
+  if (first.starts_with("\x1f\x8b") || first.starts_with("\x28\xb5\x2f\xfd"))
+    return "is compressed; pipe it through `zcat` or `zstdcat`";
+  if (first.starts_with(R"([{"format")") ||
+      (first == "[" && lines.size() > 1 && lines[1].ends_with('{')))
+    return "is a JSON array; `jq -c '.[]'` makes one report a line of it";
+  return nullptr;
+}
+
 }  // namespace
 
 int SavedInput::read(std::vector<std::string> paths) {
@@ -63,16 +78,14 @@ void SavedInput::read_lines(LineInput& input, ReportSieve& sieve, bool is_last, 
       return reject(failure.what());
     }
     if (lines.empty()) return;
-    if (is_first && (lines.front().starts_with("\177ELF") || lines.front().starts_with("MZ\x90"))) {
-      return reject(*name_ + ": is a binary, not a report or a log; `spoor resolve -e FILE` takes" +
-                    " addresses in one, and `spoor stack` reads a core");
-    }
+    if (const char* mistake = is_first ? mistake_in(lines) : nullptr)
+      return reject(*name_ + ": " + mistake);
     for (const std::string_view line : lines) {
       const std::string_view ending = LineInput::ending_of(line);
       bytes_read_ += line.size() + ending.size();
       sieve.add(line, ending.empty() && !is_last ? "\n" : ending);
     }
-    if (may_wait || log_is_waiting_) flush();
+    if ((may_wait && !input.is_flowing()) || log_is_waiting_) flush();
   }
 }
 
