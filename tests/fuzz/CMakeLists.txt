@@ -24,3 +24,7 @@ spoor_add_fuzzer(object)
 spoor_add_fuzzer(pe_tables)
 spoor_add_fuzzer(prologue)
 spoor_add_fuzzer(runtimes)
+spoor_add_fuzzer(saved cli/group/machinery.cpp cli/group/plain_name.cpp cli/group/signature.cpp
+                 cli/saved/log_syntax.cpp cli/saved/report_reader.cpp cli/saved/report_sieve.cpp)
+find_package(simdjson REQUIRED)
+target_link_libraries(fuzz_saved PRIVATE simdjson::simdjson)

@@ -81,6 +81,11 @@ CORPORA = {
     "runtimes": ("runtimes", 10_000, lines(
         r"100 40 JS:*inner /a.js:1:15\n0xf0 0x20 int a.App.sum(int)\n", r"\0\0\0\0\0\0\0\0xdebugpy",
         r"\x10\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0code\0\0\0\0")),
+    "reports": ("saved", 10_000, f"split -l1 <(cat {PROGRAMS}/../../samples/*.json) seeds/"),
+    "logs": ("saved", 50_000, lines(
+        "./prog(serve+0x15) [0x1260]", "a: #1 0x60  (/p+0x1260) (BuildId: 9f2c)",
+        r"Crash: x\n  1  ??  p+0x1260  (guessed)\n  0x1000  9f2c  /p",
+        "55-56 r-xp 00 08:01 7 /p (deleted)", r'{\n "format": 1, "kind": "", "leaks": []\n}')),
     "core": ("core", 3_000, f"gcc {TINY} {C} -o prog; aarch64-linux-gnu-gcc {TINY} {C} -o arm; "
              + each("gdb -nx -batch -ex 'unset environment' -ex run -ex \"gcore $S\" prog",
                     "zstd -q seeds/0 -o $S",

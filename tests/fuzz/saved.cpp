@@ -1,0 +1,69 @@
+// Saved reports, groups and logs: finding them, reading them, and what is then made of their
+// stacks.
+#include "cli/group/signature.h"
+#include "cli/saved/log_syntax.h"
+#include "cli/saved/report_reader.h"
+#include "cli/saved/report_sieve.h"
+#include "fuzz.h"
+#include "report/json.h"
+#include "report/naming.h"
+#include "report/text.h"
+
+namespace spoor {
+namespace {
+
+void label(const Report& report, const ReportStack& stack) {
+  const cli::LabelledStack labelled(report, stack);
+  const std::string all =
+      labelled.signature("x", 5) + labelled.signature_of_recursion("x", 5) + labelled.folded();
+  require(all.find('\n') == std::string::npos, "a label keeps to its line");
+}
+
+Status use_report(std::string_view json) {
+  Arena arena;
+  cli::Saved saved;
+  if (!spoor_read_report(arena, json, saved).empty()) return {};
+  const auto open_nothing = [](size_t) -> Result<Symbolizer*> { return Error::of("it is gone"); };
+  const Report report = SPOOR_TRY(name_frames(arena, saved.report, open_nothing));
+  StringWriter text(arena);
+  print_text(text, arena, {.shows_source = false}, report);
+  print_json(text, report);
+  for (const ReportThread& thread : report.threads) label(report, thread.stack);
+  for (const ReportLeak& leak : report.leaks) label(report, leak.stack);
+  return {};
+}
+
+class Reader final : public cli::ReportSieve::Sink {
+  void take_report(std::string_view prefix, std::string_view json, uint64_t /*line*/) override {
+    touch(prefix);
+    require(!cli::first_of_joined_reports(json).empty(), "joined reports are parted in the end");
+    (void)use_report(json);
+  }
+
+  void take_log_line(std::string_view text, std::string_view /*ending*/) override {
+    if (const auto frame = cli::parse_frame(text)) {
+      touch(frame->module);
+      touch(frame->symbol);
+      require(frame->name_column <= frame->place_column && frame->place_column <= text.size(),
+              "the columns are in the line");
+    }
+    if (const auto mapping = cli::parse_mapping(text)) touch(mapping->path);
+    if (const auto module = cli::parse_module(text)) touch(module->path);
+  }
+};
+
+}  // namespace
+
+Status fuzz(Bytes input) {
+  Reader reader;
+  cli::ReportSieve sieve(reader, "-");
+  for (std::string_view rest = as_text(input); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    sieve.add(line, "\n");
+  }
+  sieve.finish();
+  return {};
+}
+
+}  // namespace spoor
