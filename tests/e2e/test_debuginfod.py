@@ -1,35 +1,15 @@
 """Debug files from Debian's own debuginfod, started here on the loopback interface."""
 import json
 import re
-import shutil
 import socket
-import subprocess
-import time
-import urllib.request
 from pathlib import Path
 
 import pytest
 
+from debug_server import serving, url_of
 from harness import PROGRAMS, address_of, run, sh
 
 pytestmark = pytest.mark.sanitized
-
-# Whatever proxy the machine has, these requests stay on it.
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-
-def url_of(listener):
-    return f"http://127.0.0.1:{listener.getsockname()[1]}"
-
-
-def has_scanned(url):
-    try:
-        metrics = DIRECT.open(f"{url}/metrics", timeout=5).read().decode()
-    except OSError:
-        return False
-    return all(line in metrics for line in ('thread_work_total{role="traverse"} 1',
-                                            'thread_work_pending{role="scan"} 0',
-                                            'thread_busy{role="scan"} 0'))
 
 
 @pytest.fixture(scope="module")
@@ -46,20 +26,8 @@ def builds(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(builds):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        url, port = url_of(spare), spare.getsockname()[1]
-    command = [shutil.which("debuginfod"), "-F", "-d", ":memory:", "-p", str(port), "served"]
-    # With no environment it has no upstream servers.
-    with subprocess.Popen(command, cwd=builds, env={"HOME": str(builds)},
-                          stderr=subprocess.DEVNULL) as process:
-        try:
-            deadline = time.monotonic() + 60
-            while not has_scanned(url):
-                assert process.poll() is None and time.monotonic() < deadline, "no debuginfod"
-                time.sleep(0.05)
-            yield url
-        finally:
-            process.kill()
+    with serving(builds / "served") as url:
+        yield url
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,116 @@
+"""Resolves and groups reports on a Spark cluster, with the result that one process would give.
+
+    spark-submit --conf spark.executorEnv.DEBUGINFOD_URLS=URL spark_group.py REPORTS groups.json
+
+Reports are partitioned by the build id of their program, so that each executor fetches and reads
+few debug files. `spoor` must be installed on the driver and on every executor.
+"""
+import argparse
+import itertools
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pyspark import SparkContext
+
+BUILD_ID = re.compile(r'"build_id": ?"(\w+)"')
+BAD_LINE = re.compile(r"spoor: .*, line (\d+): (.*)")
+WARNING = "spoor: warning: "
+
+# A line of output under its signature, or a message for the user under MESSAGE. Messages travel
+# with the results, since Spark would count an accumulator twice for a task that it runs again.
+Record = tuple[str, str]
+MESSAGE = ""
+
+
+def stable_hash(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def share_of(report: str, spread: int) -> str:
+    """The first module is the program. A common build is spread over a few partitions."""
+    build_id = BUILD_ID.search(report)
+    return f"{build_id[1] if build_id else ''}/{stable_hash(report) % spread}"
+
+
+def explained(messages: list[str], status: int, reports: Path) -> Iterator[str]:
+    """Quotes each bad line, whose number means nothing here. Any other failure fails the task."""
+    errors = [message for message in messages if not message.startswith(WARNING)]
+    bad = {int(match[1]): match[2] for match in map(BAD_LINE.fullmatch, errors) if match}
+    if status != (1 if bad else 0) or not all(map(BAD_LINE.fullmatch, errors)):
+        raise RuntimeError(f"spoor ended with status {status}: {' '.join(errors)}")
+    yield from (message for message in messages if message.startswith(WARNING))
+    with reports.open("rb") as lines:
+        for number, line in enumerate(itertools.islice(lines, max(bad, default=0)), 1):
+            if number in bad:
+                yield f"spoor: {bad[number]}: {line.strip()[:120]!r}"
+
+
+def resolve_and_group(records: Iterable[Record], spoor: str, depth: int) -> Iterator[Record]:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        reports = Path(folder, "reports.json")
+        with reports.open("w", encoding="utf-8") as out:
+            out.writelines(f"{report}\n" for _, report in records)
+        with subprocess.Popen([spoor, "resolve", "--json", reports], stdout=subprocess.PIPE,
+                              stderr=log) as resolve:
+            groups = subprocess.check_output([spoor, "group", "--json", f"--depth={depth}"],
+                                             stdin=resolve.stdout)
+        log.seek(0)
+        messages = [line.decode(errors="replace") for line in log.read().splitlines()]
+        yield from ((MESSAGE, each) for each in explained(messages, resolve.returncode, reports))
+    yield from ((json.loads(line)["signature"], line.decode()) for line in groups.splitlines())
+
+
+def merge(records: Iterable[Record], spoor: str) -> Iterator[Record]:
+    with tempfile.TemporaryFile() as partial:
+        for key, line in records:
+            if key == MESSAGE:
+                yield key, line
+            else:
+                partial.write(f"{line}\n".encode())
+        partial.seek(0)
+        groups = subprocess.check_output([spoor, "group", "--json"], stdin=partial)
+    yield from ((json.loads(line)["signature"], line.decode()) for line in groups.splitlines())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("reports", help="one report a line, in anything that Spark reads as text")
+    parser.add_argument("output", type=Path, help="a file on the driver, for the groups")
+    parser.add_argument("--spoor", default="spoor", help="its path, if it is not on PATH")
+    parser.add_argument("--depth", type=int, default=5, help="as for `spoor group`")
+    parser.add_argument("--partitions", type=int, help="by default, as many as the input has")
+    parser.add_argument("--spread", type=int, default=4, help="partitions for one build, at most")
+    options = parser.parse_args()
+
+    with SparkContext(appName="spoor group") as spark:
+        reports = spark.textFile(options.reports)
+        partitions = options.partitions or reports.getNumPartitions() or 1
+        records = (
+            reports.keyBy(lambda report: share_of(report, options.spread))
+            .partitionBy(partitions, stable_hash)
+            .mapPartitions(lambda part: resolve_and_group(part, options.spoor, options.depth))
+            .partitionBy(partitions, stable_hash)
+            .mapPartitions(lambda part: merge(part, options.spoor))
+            .collect())
+
+    # The last merge only puts the groups in order.
+    messages = set()
+    with options.output.open("w", encoding="utf-8") as out:
+        for key, line in merge(records, options.spoor):
+            if key == MESSAGE:
+                messages.add(line)
+            else:
+                print(line, file=out)
+    sys.stderr.writelines(f"{message}\n" for message in sorted(messages))
+    return 0 if all(message.startswith(WARNING) for message in messages) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
