@@ -26,6 +26,10 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_subdirectory(src)
 
+if(SPOOR_BUILD_COMMAND)
+  add_subdirectory(share)
+endif()
+
 if(SPOOR_BUILD_FUZZERS)
   add_subdirectory(tests/fuzz)
 endif()

@@ -6,6 +6,9 @@ BUILD_PACKAGES=(
   libcli11-dev libiberty-dev libisal-dev liblzma-dev libsimdjson-dev libzstd-dev
 )
 
+# With zlib, libspoor.a can serve wholly static programs.
+PACKAGING_PACKAGES=(dpkg-dev patchelf zlib1g-dev)
+
 UNIT_TEST_PACKAGES=(libgmock-dev libgtest-dev librapidcheck-dev zlib1g-dev)
 
 # Debian's own optimized binaries with their debug files, and the tools that ours is compared with.
@@ -13,6 +16,7 @@ REFERENCE_PACKAGES=(binutils elfutils libc6-dbg llvm-22 python3.11-dbg)
 
 TEST_PACKAGES=(
   "${UNIT_TEST_PACKAGES[@]}" "${REFERENCE_PACKAGES[@]}"
+  "${PACKAGING_PACKAGES[@]}" abigail-tools groff-base zsh
   python3-pytest python3-pytest-xdist
   clang-14 clang-22 libclang-rt-22-dev lld-22 mold dwz xz-utils
   g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-mingw-w64-x86-64
@@ -24,7 +28,7 @@ TEST_PACKAGES=(
 FULL_PACKAGES=(
   gcc-riscv64-linux-gnu gfortran rustc
   openjdk-17-dbg
-  chromium chromium-driver fonts-dejavu-core python3-selenium
+  chromium chromium-driver fonts-dejavu-core git python3-selenium
 )
 
 WINDOWS_PACKAGES=(g++-mingw-w64-x86-64 libz-mingw-w64-dev nlohmann-json3-dev)

@@ -27,3 +27,8 @@ add_dependencies(unit_tests specimen)
 target_compile_definitions(unit_tests PRIVATE SPOOR_SPECIMEN="$<TARGET_FILE:specimen>"
                                               ${spoor_codec_definitions})
 spoor_unite_folders(unit_tests)
+
+# abidiff needs the types of the C interface, and those alone.
+file(GLOB interface_sources ${PROJECT_SOURCE_DIR}/src/api/*.cpp)
+list(FILTER interface_sources EXCLUDE REGEX "_preload|throw_")
+set_property(SOURCE ${interface_sources} TARGET_DIRECTORY spoor_api APPEND PROPERTY COMPILE_OPTIONS -g)

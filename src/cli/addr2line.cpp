@@ -33,6 +33,9 @@ Without any, it reads them from standard input.
   -h --help              Print this
   -v --version           Print the version
   @FILE                  Read more options from FILE
+
+Examples:
+  spoor addr2line -Cfie ./server 0x1137 serve+0x1c
 )";
 
 struct Addr2lineSettings {

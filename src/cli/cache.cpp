@@ -41,6 +41,7 @@ class CacheCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.flag("--clear", clear_, "Remove every index");
     common_.declare_output(arguments);
+    arguments.examples("  spoor cache\n  spoor cache --clear");
   }
 
   int run() override {

@@ -86,7 +86,7 @@ class Doctor final : public Command {
     common_.declare_search(arguments);
     arguments.examples(
         "  spoor doctor build/bin/toy\n  spoor doctor --tree --sysroot /usr/aarch64-linux-gnu "
-        "toy\n");
+        "toy");
   }
 
   int run() override {

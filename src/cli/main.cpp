@@ -54,6 +54,8 @@ void print_help(int descriptor) {
     if (!entry.is_built()) continue;
     out << "  " << entry.name << Spaces{kNameColumn - entry.name.size()} << entry.summary << '\n';
   }
+  out << "\nExamples:\n  spoor run -- ./server --port 8080\n  spoor stack core\n"
+         "  spoor group --html crashes.html crashes.json\n";
   out << "\n`spoor COMMAND --help` describes a command, and `spoor --version` gives the version.\n";
 }
 
@@ -75,6 +77,7 @@ int dispatch(std::string_view program, Words words) {
   }
   const std::string name = words.front();
   words.erase(words.begin());
+  if (name == "help" && words.size() == 1) return dispatch({}, {words.front(), "--help"});
   if (name == "--help" || name == "-h" || name == "help") {
     print_help(os::kStandardOutput);
     return kSuccess;

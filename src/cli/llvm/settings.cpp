@@ -34,6 +34,10 @@ Answers each request, or without any, each line of standard input:
   -h --help                       Print this
   -v --version                    Print the version
   @FILE                           Read more options from FILE
+
+Examples:
+  spoor llvm-symbolizer --obj ./server 0x1137
+  echo 'CODE ./server 0x1137' | spoor llvm-symbolizer --output-style=JSON
 )";
 
 [[noreturn]] void refuse(std::string_view option, std::string_view value,
