@@ -1,0 +1,105 @@
+"""Runs the examples of README.md and docs/*.md, each page's in order and in a folder of its own.
+
+| A block marked | |
+| `sh`           | Every command must succeed, unless the block has `# Status N` |
+| `console`      | Lines after `$ ` are run, and must print the others in order. `...` is any text |
+
+Other blocks do not run, and so may not call `spoor`. The files that the examples name are made here.
+"""
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from crashing import PRELOAD, ROOT, built
+from harness import PREFIX, PROGRAMS, run, sh
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+
+FILES = f"""set -e; mkdir symbols; cp {PROGRAMS}/lto.c .; ulimit -c 0
+    gcc -O3 -flto -g $PWD/lto.c -o symbols/prog && strip symbols/prog -o prog
+    cp {PROGRAMS}/manual_server.cpp server.cpp && g++ -O1 -g server.cpp -o server
+    export SPOOR_FORMAT=json SPOOR_OUTPUT=monday.json SPOOR_CACHE=off
+    for run in 1 2 3; do {PRELOAD} ./prog || true; done
+    SPOOR_OUTPUT=tuesday.json {PRELOAD} ./server --crash || true
+    cat monday.json tuesday.json >crashes.json
+    ./server --log >server.log
+    cp symbols/prog prog
+    gdb -nx -batch -ex run -ex 'gcore core' ./prog && zstd core
+    cmake --install {PREFIX} --prefix installed"""
+
+# What some pages need besides.
+MORE_FILES = {
+    "docs/doctor.md": """mkdir -p build/bin build/lib system
+        echo 'KIT_11 { global: *; };' >versions
+        for pair in build/lib:Enable system:Disable; do
+          echo "namespace kit { void ${pair#*:}Checks() {} }" |
+            g++ -xc++ - -shared -fPIC -Wl,--version-script=versions -o ${pair%:*}/libkit.so
+        done
+        echo 'namespace kit { void EnableChecks(); } int main() { kit::EnableChecks(); }' |
+          g++ -xc++ - -Lbuild/lib -lkit -o build/bin/toy""",
+    "docs/drop-in.md": "perf record -o perf.data -N -e cpu-clock:u -g ./server",
+    "docs/stacks.md": """aarch64-linux-gnu-gcc -O2 -g lto.c -o arm-prog
+        (ulimit -c 40000; mkdir arm; cd arm; qemu-aarch64 -L /usr/aarch64-linux-gnu ../arm-prog)
+        mv arm/qemu_*.core .""",
+}
+
+
+def blocks_of(page, *kinds):
+    return [(kind, text) for kind, text in BLOCK.findall((ROOT / page).read_text()) if kind in kinds]
+
+
+def check_script(script):
+    status = re.search(r"# Status (\d+)", script)
+    done = run(f"set -eo pipefail\n{script}")
+    assert done.returncode == (int(status[1]) if status else 0), script + done.stderr
+
+
+def check_transcript(transcript):
+    for step in re.split(r"^\$ ", transcript, flags=re.M)[1:]:
+        command, _, expected = step.partition("\n")
+        done = run(f"exec 2>&1\n{command}")
+        assert expected or done.returncode == 0, command + done.stdout
+        # Columns and line breaks move with the lengths of paths.
+        rest = " ".join(done.stdout.split())
+        for part in re.split(r"\.\.\.|\n", expected):
+            _, found, rest = f" {rest}".partition(" ".join(part.split()) or " ")
+            assert found, f"`{command}` did not print `{part}`:\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "sh", "console")])
+def test_the_commands(page, tmp_path_factory, monkeypatch):
+    sh(f"cp -a {built(tmp_path_factory, 'manual', FILES)}/. .")
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    sh(MORE_FILES.get(page, ""))
+    monkeypatch.setenv("PREFIX", str(Path("installed").resolve()))
+    with subprocess.Popen(["./server", "--wait"], stdin=subprocess.PIPE) as server:
+        monkeypatch.setenv("PID", str(server.pid))
+        for kind, text in blocks_of(page, "sh", "console"):
+            (check_script if kind == "sh" else check_transcript)(text)
+
+
+def test_a_wrong_example_fails():
+    for check, text in [(check_script, "spoor grope\ntrue"), (check_script, "true  # Status 1"),
+                        (check_transcript, "$ echo a b\nb\na\n"), (check_transcript, "$ false\n")]:
+        with pytest.raises(AssertionError):
+            check(text)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_command_escapes_and_no_link_is_broken(page):
+    text = (ROOT / page).read_text()
+    rest = BLOCK.sub(lambda block: "" if block[1] in ("sh", "console") else block[0], text)
+    assert not re.findall(r"^(?: {4}|\$ | {4}\$ )(?:.*\| )?spoor .*", rest, re.M)
+    for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
+        assert ((ROOT / page).parent / target).exists(), target
+
+
+def test_the_code_of_the_library_page_compiles():
+    examples = "".join(f"void example{number}() {{\n{text}}}\n" for number, (_, text)
+                       in enumerate(blocks_of("docs/library.md", "c", "cpp")))
+    assert examples
+    sh(f"g++ -std=c++17 -fsyntax-only -I{ROOT}/include -xc++ -",
+       "#include <iostream>\n#include <spoor/spoor.hpp>\n"
+       f"void serve(); template <class... Parts> void log(Parts...);\n{examples}")
