@@ -26,7 +26,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_subdirectory(src)
 
-if(SPOOR_BUILD_COMMAND)
+if(SPOOR_BUILD_COMMAND AND NOT WIN32)
   add_subdirectory(share)
 endif()
 

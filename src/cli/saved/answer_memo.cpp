@@ -73,7 +73,10 @@ void AnswerMemo::look_up_in(ShelvedModule& module, std::span<const FileAddress> 
   for (size_t index = 0; index < addresses.size(); ++index) {
     *known_->answers.find({&module, addresses[index]}) = &answers[index];
   }
-  if (module.why_unnamed.empty() && std::ranges::any_of(answers, lacks_name)) {
+  const auto has_gap = [](const Resolution& answer) {
+    return lacks_name(answer) || answer.frames.front().location.line == 0;
+  };
+  if (module.why_unnamed.empty() && std::ranges::any_of(answers, has_gap)) {
     module.why_unnamed = or_fail(why_unnamed(symbolizer.binary()));
   }
 }
