@@ -2,6 +2,7 @@
   <elf-function-symbols>
     <elf-symbol name='pthread_create' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_capture' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_find_method' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_frames_at' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_frames_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_frames_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -9,10 +10,15 @@
     <elf-symbol name='spoor_install_crash_handler' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_note_libraries' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_protect_thread' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_register_interpreter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_register_methods' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_register_source' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_resolve' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_resolver_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_resolver_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_set_source_order' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='spoor_status_text' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='spoor_unregister' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <abi-instr address-size='64' path='capture.cpp' language='LANG_C_plus_plus_14'>
     <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
@@ -82,7 +88,7 @@
   </abi-instr>
   <abi-instr address-size='64' path='frames.cpp' language='LANG_C_plus_plus_14'>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
-    <class-decl name='spoor_frame' size-in-bits='512' is-struct='yes' visibility='default' id='47ebb8ec'>
+    <class-decl name='spoor_frame' size-in-bits='704' is-struct='yes' visibility='default' id='47ebb8ec'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='function' type-id='80f4b756' visibility='default'/>
       </data-member>
@@ -109,6 +115,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='unnamed_because' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='language' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='named_by' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='is_runtime_entry' type-id='95e97e5e' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
@@ -207,6 +222,137 @@
       <parameter type-id='59343cf5' name='frames'/>
       <return type-id='10450350'/>
     </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='runtime.cpp' language='LANG_C_plus_plus_14'>
+    <class-decl name='spoor_call' size-in-bits='320' is-struct='yes' visibility='default' id='48139157'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='function' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='file' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='line' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='column' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='language' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='flags' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='spoor_interpreter' size-in-bits='192' is-struct='yes' visibility='default' id='52d22d03'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='walk' type-id='4eaacf56' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='spoor_method_table' size-in-bits='320' is-struct='yes' visibility='default' id='2493ef45'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='language' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='methods' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='stride' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='spoor_source' size-in-bits='256' is-struct='yes' visibility='default' id='4f7929d2'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='describe' type-id='875272fd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='spoor_call' type-id='48139157' id='15b9bb32'/>
+    <typedef-decl name='spoor_interpreter' type-id='52d22d03' id='57815298'/>
+    <typedef-decl name='spoor_method_table' type-id='2493ef45' id='7d40d9e8'/>
+    <typedef-decl name='spoor_recorder' type-id='092e79c7' id='f4cf1bf8'/>
+    <typedef-decl name='spoor_registration' type-id='13f2f882' id='71a26db7'/>
+    <typedef-decl name='spoor_source' type-id='4f7929d2' id='3158f503'/>
+    <qualified-type-def type-id='57815298' const='yes' id='a9541548'/>
+    <pointer-type-def type-id='a9541548' size-in-bits='64' id='f15da946'/>
+    <qualified-type-def type-id='7d40d9e8' const='yes' id='b4e09f18'/>
+    <pointer-type-def type-id='b4e09f18' size-in-bits='64' id='ef9a9bb6'/>
+    <qualified-type-def type-id='3158f503' const='yes' id='8fe5d473'/>
+    <pointer-type-def type-id='8fe5d473' size-in-bits='64' id='dfcd481b'/>
+    <pointer-type-def type-id='591c0ad1' size-in-bits='64' id='875272fd'/>
+    <pointer-type-def type-id='15b9bb32' size-in-bits='64' id='7f95f70f'/>
+    <pointer-type-def type-id='f4cf1bf8' size-in-bits='64' id='725f3c01'/>
+    <pointer-type-def type-id='71a26db7' size-in-bits='64' id='b0424940'/>
+    <pointer-type-def type-id='b0424940' size-in-bits='64' id='e25991de'/>
+    <pointer-type-def type-id='bb44b304' size-in-bits='64' id='4eaacf56'/>
+    <class-decl name='spoor_registration' is-struct='yes' visibility='default' is-declaration-only='yes' id='13f2f882'/>
+    <function-decl name='spoor_register_methods' mangled-name='spoor_register_methods' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_register_methods'>
+      <parameter type-id='ef9a9bb6' name='table'/>
+      <parameter type-id='e25991de' name='registration'/>
+      <return type-id='10450350'/>
+    </function-decl>
+    <function-decl name='spoor_find_method' mangled-name='spoor_find_method' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_find_method'>
+      <parameter type-id='e475ab95' name='address'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='spoor_register_source' mangled-name='spoor_register_source' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_register_source'>
+      <parameter type-id='dfcd481b' name='source'/>
+      <parameter type-id='e25991de' name='registration'/>
+      <return type-id='10450350'/>
+    </function-decl>
+    <function-decl name='spoor_register_interpreter' mangled-name='spoor_register_interpreter' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_register_interpreter'>
+      <parameter type-id='f15da946' name='interpreter'/>
+      <parameter type-id='e25991de' name='registration'/>
+      <return type-id='10450350'/>
+    </function-decl>
+    <function-decl name='spoor_set_source_order' mangled-name='spoor_set_source_order' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_set_source_order'>
+      <parameter type-id='13956559' name='names'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <return type-id='10450350'/>
+    </function-decl>
+    <function-decl name='spoor_unregister' mangled-name='spoor_unregister' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_unregister'>
+      <parameter type-id='b0424940' name='registration'/>
+      <return type-id='10450350'/>
+    </function-decl>
+    <function-type size-in-bits='64' id='591c0ad1'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='e475ab95'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='7f95f70f'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='092e79c7'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='e475ab95'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bb44b304'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='725f3c01'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='status.cpp' language='LANG_C_plus_plus_14'>
     <function-decl name='spoor_status_text' mangled-name='spoor_status_text' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='spoor_status_text'>

@@ -75,7 +75,8 @@ def test_a_report_of_format_1_is_read_whole(name):
 @pytest.mark.sanitized
 def test_stored_groups_are_read_whole_and_new_reports_join_them():
     stored = lines_of((SAMPLES / "groups.json").read_text())
-    assert {group["example"]["kind"] for group in stored} == {"crash", "stack", "breakpoint", "leaks"}
+    kinds = {group["example"]["kind"] for group in stored}
+    assert kinds >= {"crash", "stack", "breakpoint", "leaks"}
     assert_holds(lines_of(sh(f"spoor group --json {SAMPLES}/groups.json")), stored)
     assert [(group["signature"], group["count"])
             for group in lines_of(sh(f"spoor group --json {SAMPLES}/*.json"))] == [

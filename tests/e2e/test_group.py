@@ -19,7 +19,8 @@ def fleet(tmp_path_factory):
 
 def test_each_bug_is_one_group_across_builds(fleet):
     groups = groups_of(f"--debug-dir {fleet}/symbols {fleet}/crashes.json")
-    assert counts(groups) == {signature: len(runs) * len(BUILDS) for runs, signature in BUGS.items()}
+    assert counts(groups) == {
+        signature: len(runs) * len(BUILDS) for runs, signature in BUGS.items()}
     assert [group["count"] for group in groups] == [15, 12, 6, 6, 3, 3, 3]
     ids = {name: sh(f"readelf -n {fleet}/bin/{name} | awk '/Build ID/ {{print $3}}'").strip()
            for name in BUILDS}
@@ -181,5 +182,6 @@ def test_misuse(words, status, message):
 
 @pytest.mark.sanitized
 def test_reports_within_a_log_and_no_reports_at_all():
-    assert counts(groups_of("", f"started\n10:00 app: {crash_in('f')}done\n")) == {"SIGSEGV in f": 1}
+    log = f"started\n10:00 app: {crash_in('f')}done\n"
+    assert counts(groups_of("", log)) == {"SIGSEGV in f": 1}
     assert sh("spoor group") == "0 groups\n"

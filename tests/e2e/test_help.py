@@ -34,7 +34,8 @@ def test_each_command_has_examples_that_use_its_own_options():
         assert text == sh(f"spoor {command} --help")
         examples = re.findall(rf"spoor {command}\b(.*?)(?: -- |[|&]|$)",
                               text.split("\nExamples:\n")[1], re.M)
-        assert examples and set(re.findall(r" (--[\w-]+)", "".join(examples))) <= options_of(command)
+        assert examples
+        assert set(re.findall(r" (--[\w-]+)", "".join(examples))) <= options_of(command)
 
 
 def bash_offers(line):

@@ -4,7 +4,7 @@
 | `sh`           | Every command must succeed, unless the block has `# Status N` |
 | `console`      | Lines after `$ ` are run, and must print the others in order. `...` is any text |
 
-Other blocks do not run, and so may not call `spoor`. The files that the examples name are made here.
+Other blocks do not run, and so may not call `spoor`. The files that examples name are made here.
 """
 import re
 import subprocess
@@ -47,7 +47,7 @@ MORE_FILES = {
 
 
 def blocks_of(page, *kinds):
-    return [(kind, text) for kind, text in BLOCK.findall((ROOT / page).read_text()) if kind in kinds]
+    return [block for block in BLOCK.findall((ROOT / page).read_text()) if block[0] in kinds]
 
 
 def check_script(script):

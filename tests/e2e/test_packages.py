@@ -29,7 +29,8 @@ def check_main_job(prefix):
 
 
 def check_extras(prefix):
-    assert "spoor group" in sh(f"zcat -f '{prefix}'/share/man/man1/spoor.1* | groff -man -Tascii -P-cbu")
+    page = sh(f"zcat -f '{prefix}'/share/man/man1/spoor.1* | groff -man -Tascii -P-cbu")
+    assert "spoor group" in page
     share = Path(prefix, "share")
     for pattern in ("bash-completion/completions/spoor", "zsh/*/_spoor", "spoor/spark_group.py",
                     "doc/spoor/docs/fleet.md"):

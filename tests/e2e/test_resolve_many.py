@@ -82,7 +82,8 @@ def test_what_cannot_be_read_stops_nothing_else():
     Path("long.json").write_text("x" * (65 << 20) + "\n" + crash_in("f", cause="a") + "oops")
     Path("cut.json").write_text(crash_in("f")[9:] + crash_in("f", cause="b"))
     Path("array").write_text(json.dumps([json.loads(crash_in("f"))], indent=2))
-    done = run("gzip -k cut.json; spoor resolve --json wide.json array cut.json.gz long.json cut.json")
+    done = run("gzip -k cut.json\n"
+               "spoor resolve --json wide.json array cut.json.gz long.json cut.json")
     assert (done.returncode, causes(done.stdout)) == (1, ["a", "b"])
     assert re.findall(r"^spoor: (.*?):", done.stderr, re.M) == [
         "wide.json", "array", "cut.json.gz", "long.json, line 1", "long.json, line 3",

@@ -43,7 +43,8 @@ def spark():
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "bin/spark-submit").exists():
             assert shutil.which("micromamba"), "micromamba is needed, to fetch pyspark"
-            sh(f"micromamba create -y -p {folder} -c conda-forge pyspark=4 openjdk=17", timeout=3600)
+            sh(f"micromamba create -y -p {folder} -c conda-forge pyspark=4 openjdk=17",
+               timeout=3600)
     return folder
 
 
