@@ -96,10 +96,13 @@ def test_no_command_escapes_and_no_link_is_broken(page):
         assert ((ROOT / page).parent / target).exists(), target
 
 
-def test_the_code_of_the_library_page_compiles():
-    examples = "".join(f"void example{number}() {{\n{text}}}\n" for number, (_, text)
-                       in enumerate(blocks_of("docs/library.md", "c", "cpp")))
-    assert examples
-    sh(f"g++ -std=c++17 -fsyntax-only -I{ROOT}/include -xc++ -",
-       "#include <iostream>\n#include <spoor/spoor.hpp>\n"
-       f"void serve(); template <class... Parts> void log(Parts...);\n{examples}")
+@pytest.mark.parametrize("kind, compiler, prelude", [
+    ("c", "gcc -xc", "#include <spoor/runtime.h>\nvoid* code; size_t code_size;"),
+    ("cpp", "g++ -xc++ -std=c++17", "#include <iostream>\n#include <spoor/spoor.hpp>\n"
+     "void serve(); template <class... Parts> void log(Parts...);")])
+def test_the_code_compiles(kind, compiler, prelude):
+    texts = [text for page in ("library", "runtimes")
+             for _, text in blocks_of(f"docs/{page}.md", kind)]
+    assert texts
+    sh(f"{compiler} -Werror -fsyntax-only -I{ROOT}/include -", prelude + "".join(
+        f"void example{number}(void) {{\n{text}}}\n" for number, text in enumerate(texts)))
