@@ -181,7 +181,7 @@
     <class-decl name='spoor_libraries' is-struct='yes' visibility='default' is-declaration-only='yes' id='f944451a'/>
   </abi-instr>
   <abi-instr address-size='64' path='resolver.cpp' language='LANG_C_plus_plus_14'>
-    <class-decl name='spoor_resolver_options' size-in-bits='256' is-struct='yes' visibility='default' id='6e7e21bc'>
+    <class-decl name='spoor_resolver_options' size-in-bits='320' is-struct='yes' visibility='default' id='6e7e21bc'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -193,6 +193,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
         <var-decl name='debug_dir_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='saves_indexes' type-id='95e97e5e' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='spoor_resolver' type-id='4a6dd699' id='a9879c94'/>
