@@ -54,8 +54,9 @@ void print_help(int descriptor) {
     if (!entry.is_built()) continue;
     out << "  " << entry.name << Spaces{kNameColumn - entry.name.size()} << entry.summary << '\n';
   }
-  out << "\nExamples:\n  spoor run -- ./server --port 8080\n  spoor stack core\n"
-         "  spoor group --html crashes.html crashes.json\n";
+  out << "\nExamples:\n";
+  if (os::kIsLinux) out << "  spoor run -- ./server --port 8080\n  spoor stack core\n";
+  out << "  spoor resolve --debug-dir symbols/ crashes.json\n";
   out << "\n`spoor COMMAND --help` describes a command, and `spoor --version` gives the version.\n";
 }
 

@@ -2,8 +2,16 @@
 
 #include <atomic>
 
+#include "cli/per_thread.h"
+
 namespace spoor::cli {
 namespace {
+
+// Used again and again, so that it stays mapped and in the processor's cache.
+struct Desk {
+  Arena for_item;
+  Arena for_page;
+};
 
 // No exception may leave a thread, and a job that reads or formats can fail in no other way.
 Status catching_exhaustion(FunctionRef<void()> work) {
@@ -25,9 +33,8 @@ void run_jobs(Session& session, size_t count, FunctionRef<void(size_t index, Are
 
 void print_in_order(Session& session, size_t count, size_t items_per_page,
                     FunctionRef<void(size_t item, TextWriter& out, Arena& scratch)> print) {
-  // One item's memory is the next one's, and so stays in the processor's cache.
   const auto print_items = [&](size_t first, TextWriter& out) {
-    thread_local Arena scratch;
+    Arena& scratch = per_thread<Desk>().for_item;
     for (size_t item = first; item < std::min(count, first + items_per_page); ++item) {
       print(item, out, scratch);
       scratch.reset();
@@ -43,7 +50,7 @@ void print_in_order(Session& session, size_t count, size_t items_per_page,
   or_fail(session.executor().run(
       (count + items_per_page - 1) / items_per_page,
       [&](size_t page, Arena& /*scratch*/) -> Status {
-        thread_local Arena paper;  // A job's own would be mapped anew for each call.
+        Arena& paper = per_thread<Desk>().for_page;
         paper.reset();
         StringWriter text(paper);
         Status status = catching_exhaustion([&] { print_items(page * items_per_page, text); });

@@ -3,12 +3,11 @@
 // Whatever is not as expected throws a std::runtime_error that names the member.
 #pragma once
 
-#include <list>
-#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "cli/per_thread.h"
 #include "cli/saved/hex.h"
 #include "cli/saved/json_parser.h"
 #include "report/report.h"
@@ -27,7 +26,8 @@ T need(Result<T> result) {
 class Members {
  public:
   // The object that is all of `json`. A thread reads one text at a time.
-  Members(Arena& arena, std::string_view json) : Members(arena, scratch().parser.parse(json)) {}
+  Members(Arena& arena, std::string_view json)
+      : Members(arena, per_thread<Scratch>().parser.parse(json)) {}
   ~Members() { stack_.resize(first_); }
   Members(const Members&) = delete;
   Members& operator=(const Members&) = delete;
@@ -112,17 +112,6 @@ class Members {
     std::vector<Member> stack;  // The members of each object that is being read, outermost first.
   };
 
-  // It outlives its thread, since MinGW frees a thread's variables before it destroys them.
-  static Scratch& scratch() {
-    static std::mutex mutex;
-    static std::list<Scratch> all;
-    thread_local Scratch& own = []() -> Scratch& {
-      const std::lock_guard lock(mutex);
-      return all.emplace_back();
-    }();
-    return own;
-  }
-
   Members(Arena& arena, Element element) : arena_(arena) {
     const auto keep = [&](std::string_view key, Element value) {
       stack_.push_back({key, value});
@@ -179,7 +168,7 @@ class Members {
   }
 
   Arena& arena_;
-  std::vector<Member>& stack_ = scratch().stack;
+  std::vector<Member>& stack_ = per_thread<Scratch>().stack;
   const size_t first_ = stack_.size();
   size_t end_ = 0;
   uint64_t present_ = 0;
