@@ -106,7 +106,9 @@ std::map<std::string, Tally> Group::all_stacks() const {
 
 std::vector<std::pair<Build, uint64_t>> builds_by_count(const Group& group) {
   std::vector<std::pair<Build, uint64_t>> builds(group.builds.begin(), group.builds.end());
-  std::ranges::stable_sort(builds, std::greater(), &std::pair<Build, uint64_t>::second);
+  std::ranges::sort(builds, [](const auto& a, const auto& b) {
+    return std::tie(b.second, a.first) < std::tie(a.second, b.first);
+  });
   return builds;
 }
 

@@ -132,8 +132,8 @@ std::string LabelledStack::signature_of_recursion(std::string_view event, size_t
 std::string LabelledStack::folded() const {
   Labels labels;
   labels.reserve(frames_.size());
-  for (auto each = frames_.rbegin(); each != frames_.rend(); ++each) {
-    labels.push_back(each->label);
+  for (size_t index = frames_.size(); index-- > 0;) {
+    labels.push_back(frames_[index].label);
     fold_repeat(labels);
   }
   return labels.empty() ? "[no stack]" : joined({}, labels, "", ";");

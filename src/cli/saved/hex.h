@@ -18,8 +18,8 @@ inline std::optional<uint64_t> parse_hex(std::string_view text) {
     std::array<uint8_t, 256> values{};
     values.fill(kNoDigit);
     for (uint8_t digit = 0; digit < 16; ++digit) {
-      values[static_cast<size_t>("0123456789abcdef"[digit])] = digit;
-      values[static_cast<size_t>("0123456789ABCDEF"[digit])] = digit;
+      values[static_cast<uint8_t>("0123456789abcdef"[digit])] = digit;
+      values[static_cast<uint8_t>("0123456789ABCDEF"[digit])] = digit;
     }
     return values;
   }();
