@@ -20,11 +20,8 @@ struct run {
 
 static _Thread_local const struct run* innermost_run;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names. */
 void __real_luaV_execute(lua_State* state, struct CallInfo* call);
-int __real_lua_pcallk(lua_State* state, int arguments, int results, int handler,
-                      lua_KContext context, lua_KFunction continuation);
-int __real_lua_resume(lua_State* state, lua_State* from, int arguments, int* results);
+_Noreturn void __real___longjmp_chk(void* target, int value);
 
 void __wrap_luaV_execute(lua_State* state, struct CallInfo* call) {
   const struct run run = {state, call, innermost_run};
@@ -33,22 +30,13 @@ void __wrap_luaV_execute(lua_State* state, struct CallInfo* call) {
   innermost_run = run.outer;
 }
 
-/* An error or a yield jumps out of the loop, and lands in one of these two. */
-int __wrap_lua_pcallk(lua_State* state, int arguments, int results, int handler,
-                      lua_KContext context, lua_KFunction continuation) {
-  const struct run* const before = innermost_run;
-  const int status = __real_lua_pcallk(state, arguments, results, handler, context, continuation);
-  innermost_run = before;
-  return status;
+/* An error or a yield jumps out of every run that lies below its target on the stack. */
+_Noreturn void __wrap___longjmp_chk(void* target, int value) {
+  while (innermost_run != NULL && (uintptr_t)innermost_run < (uintptr_t)target) {
+    innermost_run = innermost_run->outer;
+  }
+  __real___longjmp_chk(target, value);
 }
-
-int __wrap_lua_resume(lua_State* state, lua_State* from, int arguments, int* results) {
-  const struct run* const before = innermost_run;
-  const int status = __real_lua_resume(state, from, arguments, results);
-  innermost_run = before;
-  return status;
-}
-/* NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming) */
 
 /* A trace holds one word for each frame. Lua does not show where its bytecode is, so that word
  * stands for an entry in this table instead. A program with threads would guard the table. */

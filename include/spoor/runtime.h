@@ -37,8 +37,9 @@ enum { SPOOR_FROM_STACK_POINTER = 1, SPOOR_FROM_FRAME_POINTER = 2 };
 typedef struct spoor_unwind_rule {
   uint32_t base;                 /* One of the two above. */
   uint32_t frame_size;           /* From that register up to the top. */
-  uint32_t return_address_depth; /* How far below the top the return address is. */
+  uint32_t return_address_depth; /* Below the top. Zero if it stays in the link register. */
   uint32_t frame_pointer_depth;  /* Likewise the caller's frame pointer. Zero if it is untouched. */
+  uint32_t prologue_size; /* Of the code at the start for which all this does not hold yet. */
 } spoor_unwind_rule;
 
 /* The method is the runtime's own way into or out of its language. Text reports fold it away. */
@@ -76,11 +77,14 @@ SPOOR_API spoor_status spoor_register_methods(const spoor_method_table* table,
 /* The registered spoor_method that covers the address, or NULL. Signal-safe and lock-free. */
 SPOOR_API const void* spoor_find_method(uintptr_t address);
 
-/* Sources and interpreters. There can be 16 in all. Their functions may be called on any thread,
- * and in the crash handler while all other threads are stopped: they must then take no lock. */
+/* Sources and interpreters. There is room for 16 in all, and a further one gets
+ * SPOOR_OUT_OF_MEMORY. Their functions may be called on any thread, and in the crash handler while
+ * all other threads are stopped, where they must take no lock. They must return, rather than jump
+ * or throw, and must not resolve a trace. */
 
-/* Later versions may add members at the end. All are zero to begin with. */
+/* Later versions may add members at the end, so set only those within `size`. */
 typedef struct spoor_call {
+  size_t size; /* Set by the library. The rest are zero to begin with. */
   const char* function;
   const char* file;
   uint32_t line;
@@ -91,7 +95,7 @@ typedef struct spoor_call {
 
 typedef struct spoor_source {
   size_t size;
-  const char* name; /* Up to 31 bytes, which are copied. Frames are `named_by` it. */
+  const char* name; /* Up to 31 bytes, and not a built-in source's. Frames are `named_by` it. */
   /* Fills in `call` and returns nonzero, or returns zero if it knows of none. At depth 0 is the
    * innermost call at the address, at 1 the one that it was inlined into, and so on. The strings
    * are copied before this thread asks again. */
@@ -112,14 +116,17 @@ SPOOR_API spoor_status spoor_set_source_order(const char* const* names, size_t c
  *
  * `resume_address` is named later by a table or a source. Like a return address it is looked up
  * less one, so it may point to the next bytecode. It may be any number that no code has for its
- * address, such as one with the top bit set. `on_stack` is the address of a local variable of the
- * native function that runs the frame, which comes next in the trace. */
+ * address: on a 64-bit machine, one with the top bit set. `on_stack` is __builtin_frame_address(0)
+ * in the native function that runs the frame, which comes next in the trace. The address of a local
+ * variable does as well, unless a sanitizer has moved that off the stack. */
 typedef int spoor_recorder(void* trace, uintptr_t resume_address, const void* on_stack);
 
 typedef struct spoor_interpreter {
   size_t size;
-  /* Calls `record` for each frame of a thread, innermost first. `thread` is zero for the calling
-   * thread. Otherwise it is the system's id of one that a crash has stopped, and may be ignored. */
+  /* Calls `record` for each frame of a thread, innermost first. It runs wherever spoor_capture
+   * does, so it must be as signal-safe as that is needed to be. `thread` is zero for the calling
+   * thread. Otherwise it is the system's id of one that a crash has stopped, and recording is
+   * optional. */
   void (*walk)(void* context, uint64_t thread, spoor_recorder* record, void* trace);
   void* context;
 } spoor_interpreter;

@@ -3,6 +3,7 @@
 #include "api/handle.h"
 #include "api/status.h"
 #include "os/address_space.h"
+#include "runtimes/call.h"
 #include "runtimes/registry.h"
 
 using namespace spoor;
@@ -65,7 +66,8 @@ const void* spoor_find_method(uintptr_t address) {
 spoor_status spoor_register_source(const spoor_source* source, spoor_registration** registration) {
   if (registration != nullptr) *registration = nullptr;
   const std::optional<spoor_source> given = api::read_options(source);
-  if (!given || given->describe == nullptr || !is_source_name(given->name)) {
+  if (!given || given->describe == nullptr || !is_source_name(given->name) ||
+      std::ranges::count(spoor::source::kBuiltIn, given->name) != 0) {
     return SPOOR_INVALID_ARGUMENT;
   }
   Hook hook{.describe = given->describe, .context = given->context};

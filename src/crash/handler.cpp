@@ -71,6 +71,7 @@ bool write(const Report& report) {
 // A runtime's own code may fault, or wait for a thread that is parked. Then its tables still serve.
 bool write_with_runtimes(const Snapshot& snapshot, Report report) {
   for (const bool calls_hooks : {true, false}) {
+    if (calls_hooks && !snapshot.has_hooks()) continue;
     Workspace workspace;
     Report whole;
     const auto ask = [&]() -> Status {

@@ -77,6 +77,7 @@ Status Snapshot::take() {
   OwnProcess& own = *SPOOR_TRY(OwnProcess::open(finder_, map_));
   unwinder_ = own.unwinder;
   runtimes_ = own.runtimes;
+  has_hooks_ = runtimes_->has_hooks();
   const RawTrace trace = SPOOR_TRY(unwind(fault_.context, crashed_));
   report_.original_fault = find_original_fault(*report_.signal, trace, own.memory);
   SPOOR_TRY(contexts_.push(fault_.context));

@@ -5,6 +5,7 @@
 #include "os/parking.h"
 #include "os/self.h"
 #include "report/inspection.h"
+#include "runtimes/runtimes.h"
 
 namespace spoor {
 
@@ -26,6 +27,7 @@ class Snapshot {
   Result<Report> inspected(Finder& finder, const SymbolizerOptions& options) const;
   // Any of those reports with what language runtimes add. `calls_hooks` lets it run their code.
   Result<Report> with_runtimes(Finder& finder, const Report& report, bool calls_hooks) const;
+  bool has_hooks() const { return has_hooks_; }
 
  private:
   void describe_signal();
@@ -41,8 +43,9 @@ class Snapshot {
   ReportAssembler assembler_;
   Vector<const void*> contexts_;  // For each thread of the report. Null if it was not stopped.
   ModuleMap map_;
-  RuntimeCode* runtimes_ = nullptr;
+  Runtimes* runtimes_ = nullptr;
   Unwinder* unwinder_ = nullptr;
+  bool has_hooks_ = false;
   Report report_;
   ReportThread crashed_;
   ReportFrame innermost_;

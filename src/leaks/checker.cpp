@@ -41,6 +41,7 @@ Result<Report> with_runtime_names(const Report& report, Finder& finder, const Mo
   RunningMemory memory;
   ModuleBinaries binaries(finder, map);
   Runtimes* runtimes = SPOOR_TRY(Runtimes::create(memory, binaries, {.id = os::this_process_id()}));
+  runtimes->leave_out_hooks();  // At exit, what they work on may be gone.
   return with_runtime_frames(finder.arena(), report, *runtimes);
 }
 

@@ -141,6 +141,9 @@ Status interleave(Arena& arena, std::span<ReportThread> threads,
   for (size_t index = 0; index < interpreted.size(); ++index) {
     const InterpretedFrame& frame = interpreted[index];
     const StackPart* part = stacks.find(frame.on_stack);
+    // A registered interpreter was asked about one thread, and may have answered for another.
+    if (part != nullptr && frame.call == nullptr && threads[part->seat.thread].id != frame.thread)
+      continue;
     const std::optional<Seat> seat = part != nullptr ? part->seat : seat_past_end(threads, frame);
     if (seat) {
       SPOOR_TRY(seated.push({*seat, index}));

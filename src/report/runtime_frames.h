@@ -9,6 +9,6 @@ namespace spoor {
 
 // A copy of the report with the interpreted frames that were recorded, each in its place, and with
 // the names that runtimes give. The warnings of `runtimes` become the report's.
-Result<Report> with_runtime_frames(Arena& arena, const Report& report, Runtimes& runtimes);
+Result<Report> with_runtime_frames(Arena& arena, const Report& native, Runtimes& runtimes);
 
 }  // namespace spoor

@@ -32,13 +32,19 @@ void Hooks::for_each(FunctionRef<void(const Hook&)> visit) const {
   }
 }
 
-void walk_interpreter(const Hook& hook, uint64_t thread,
+bool walk_interpreter(const Hook& hook, uint64_t thread,
                       FunctionRef<bool(uintptr_t, uintptr_t)> record) {
-  if (hook.walk == nullptr) return;
+  constexpr size_t kMaxFrames = 1 << 20;
+  struct Recording {
+    FunctionRef<bool(uintptr_t, uintptr_t)> record;
+    size_t count = 0;
+  } recording{record};
   const auto pass_on = [](void* trace, uintptr_t address, const void* on_stack) {
-    return (*static_cast<decltype(record)*>(trace))(address, os::address_of(on_stack)) ? 1 : 0;
+    Recording& self = *static_cast<Recording*>(trace);
+    return ++self.count <= kMaxFrames && self.record(address, os::address_of(on_stack)) ? 1 : 0;
   };
-  hook.walk(hook.context, thread, pass_on, &record);
+  if (hook.walk != nullptr) hook.walk(hook.context, thread, pass_on, &recording);
+  return recording.count <= kMaxFrames;
 }
 
 }  // namespace spoor

@@ -43,8 +43,9 @@ class Hooks {
   std::array<Place, 16> places_;
 };
 
-// Calls the hook's walk() with a recorder that returns whether to go on.
-void walk_interpreter(const Hook& hook, uint64_t thread,
+// Calls the hook's walk() with a recorder that returns whether to go on. False if it had to be cut
+// short, as a damaged list may never end.
+bool walk_interpreter(const Hook& hook, uint64_t thread,
                       FunctionRef<bool(uintptr_t address, uintptr_t on_stack)> record);
 
 }  // namespace spoor

@@ -46,7 +46,9 @@ class Interleaver {
 
   bool move_to(uintptr_t on_stack) {
     while (!frame_.contains(on_stack)) {
-      if (std::exchange(has_frame_, true)) next_ += depth_++ > skip_ ? 1 : 0;
+      if (depth_ > skip_) ++next_;
+      if (has_frame_) ++depth_;
+      has_frame_ = true;
       const uintptr_t pc = extents_->address();
       const uintptr_t sp = extents_->stack_pointer();
       // Another interpreter's frames may stand before the native one.

@@ -7,7 +7,8 @@ namespace spoor {
 namespace {
 
 constexpr std::string_view kJitSubject = "the JIT compiler's list of objects";
-constexpr uint64_t kLargestJitObject = 1024 * kMiB;
+constexpr uint64_t kLargestJitObject = 256 * kMiB;
+constexpr uint64_t kLargestJitList = 1024 * kMiB;  // More would outlast a crash's deadline.
 
 Result<ObjectFile> read_object(Memory& memory, Arena& arena, AddressRange image) {
   if (image.size() > kLargestJitObject) return Error::of("is implausibly large");
@@ -38,6 +39,7 @@ Status JitObjects::add_list(uint64_t descriptor, Vector<Code>& code) {
   Arena scratch;
   Arena for_seen;
   HashMap<uint64_t, bool> seen(for_seen);
+  uint64_t total = 0;
   for (uint64_t entry = memory_.read_word(descriptor + 8 + word).value_or(0); entry != 0;) {
     uint64_t fields[3];
     const uint64_t size_offset = machine.machine == Machine::kX86 ? 12 : align_up(3 * word, 8);
@@ -45,6 +47,11 @@ Status JitObjects::add_list(uint64_t descriptor, Vector<Code>& code) {
     if (!size || !read_integers(memory_, entry, machine.address_size, fields) ||
         !SPOOR_TRY(seen.insert(entry, true)).is_new) {
       warnings.add(kJitSubject, ": is damaged at ", Hex{entry});
+      break;
+    }
+    total += *size <= kLargestJitObject ? *size : 0;
+    if (total > kLargestJitList) {
+      warnings.add(kJitSubject, ": only the first ", ByteCount{kLargestJitList}, " are read");
       break;
     }
     const auto [next, previous, image] = fields;

@@ -37,8 +37,12 @@ Result<uint32_t> line_at(Memory& memory, const MethodRecord& record, uint64_t of
     if (!read_integers(memory, record.lines + middle * sizeof(spoor_line), 4, fields)) {
       return Error::of("a method's lines cannot be read");
     }
-    if (fields[0] <= offset) line = static_cast<uint32_t>(fields[1]);
-    fields[0] <= offset ? begin = middle + 1 : end = middle;
+    if (fields[0] <= offset) {
+      line = static_cast<uint32_t>(fields[1]);
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
   }
   return line;
 }
@@ -66,10 +70,11 @@ std::optional<UnwindRule> rule_of_method(Memory& memory, const MethodTree::Entry
                                          uint64_t address) {
   const Result<MethodRecord> record = read_record(memory, entry);
   uint64_t fields[sizeof(spoor_unwind_rule) / sizeof(uint32_t)];
-  if (!record || address == entry.address || !read_integers(memory, record->unwind, 4, fields)) {
+  if (!record || !read_integers(memory, record->unwind, 4, fields)) {
     return std::nullopt;
   }
-  const auto [base, frame_size, return_depth, frame_pointer_depth] = fields;
+  const auto [base, frame_size, return_depth, frame_pointer_depth, prologue_size] = fields;
+  if (address - entry.address < std::max<uint64_t>(prologue_size, 1)) return std::nullopt;
   if ((base != SPOOR_FROM_STACK_POINTER && base != SPOOR_FROM_FRAME_POINTER) ||
       std::max({frame_size, return_depth, frame_pointer_depth}) > kLargestMethodFrame) {
     return std::nullopt;
@@ -79,6 +84,7 @@ std::optional<UnwindRule> rule_of_method(Memory& memory, const MethodTree::Entry
       base == SPOOR_FROM_STACK_POINTER ? machine.stack_pointer : machine.frame_pointer,
       static_cast<int64_t>(frame_size), UnwindMethod::kMethodTable);
   rule.return_address = RegisterRule::at(-static_cast<int32_t>(return_depth));
+  if (return_depth == 0 && machine.has_link_register()) rule.return_through(machine.link_register);
   if (frame_pointer_depth != 0) {
     rule.registers[machine.frame_pointer] =
         RegisterRule::at(-static_cast<int32_t>(frame_pointer_depth));

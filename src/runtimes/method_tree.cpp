@@ -10,11 +10,14 @@ void MethodTree::Queue::push(Node* node) {
   node->next = nullptr;
   (last != nullptr ? last->next : first) = node;
   last = node;
+  ++size;
 }
 
 MethodTree::Node* MethodTree::Queue::pop() {
   Node* node = first;
-  if (node != nullptr) first = node->next;
+  if (node == nullptr) return nullptr;
+  first = node->next;
+  --size;
   if (first == nullptr) last = nullptr;
   return node;
 }
@@ -132,8 +135,9 @@ Status MethodTree::erase(uintptr_t address, uintptr_t method) {
   return {};
 }
 
+// A large change counts for many, which bounds the number of nodes that rest.
 void MethodTree::commit() {
-  const uintptr_t generation = next_generation();
+  const uintptr_t generation = next_generation() + replaced_.size / 16;
   top_.root.store(os::address_of(root_));
   top_.generation.store(generation);
   std::atomic_thread_fence(std::memory_order_release);  // No node is reused before that shows.

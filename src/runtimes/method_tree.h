@@ -25,7 +25,7 @@ class MethodTree {
 
   struct Top {
     std::atomic<uintptr_t> root = 0;
-    std::atomic<uintptr_t> generation = 0;  // How many changes there have been.
+    std::atomic<uintptr_t> generation = 0;  // Each change raises it, and a large one by more.
   };
 
   // The entry that starts nearest below the address, if it covers it. `words` is a Memory, or
@@ -45,7 +45,7 @@ class MethodTree {
  private:
   static constexpr size_t kFanOut = 31;
   static constexpr uint64_t kMaxHeight = 16;
-  static constexpr uintptr_t kGrace = 256;  // Changes that a replaced node outlasts.
+  static constexpr uintptr_t kGrace = 256;  // Generations that a replaced node outlasts.
   static constexpr int kMaxAttempts = 1000;
 
   struct Slot {
@@ -76,6 +76,7 @@ class MethodTree {
 
     Node* first = nullptr;
     Node* last = nullptr;
+    size_t size = 0;
   };
 
   static Node* child_of(const Node& node, size_t index);
@@ -140,7 +141,11 @@ class MethodTree::Descent {
     uint64_t below = 0;
     while (below < count) {
       const uint64_t middle = (below + count) / 2;
-      word(node, kKeys + middle) <= address ? below = middle + 1 : count = middle;
+      if (word(node, kKeys + middle) <= address) {
+        below = middle + 1;
+      } else {
+        count = middle;
+      }
     }
     return below;
   }

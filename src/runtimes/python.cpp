@@ -1,25 +1,12 @@
 #include "runtimes/python.h"
 
+#include "support/loop_check.h"
 #include "support/path.h"
 
 namespace spoor {
 namespace {
 
 constexpr std::string_view kPythonSubject = "Python's frames";
-
-// A damaged list may lead back into itself. This notices within twice the list's length.
-class LoopCheck {
- public:
-  bool is_new(uint64_t link) {
-    if (link == landmark_) return false;
-    if (std::has_single_bit(++steps_)) landmark_ = link;
-    return true;
-  }
-
- private:
-  uint64_t landmark_ = 0;
-  uint64_t steps_ = 0;
-};
 
 constexpr RuntimeCall kUnreadableCall{.language = "python"};
 

@@ -53,7 +53,7 @@ class PythonObjects {
     if (!std::has_single_bit(width) || length > kLongestPythonString) {
       return Error::of("a string is damaged");
     }
-    const uint64_t more_words = is_ascii && is_compact ? 0 : layout_.is_entry ? 3 : 2;
+    const uint64_t more_words = is_ascii && is_compact ? 0 : layout_.string_extra_words;
     const uint64_t end = object + ascii_at + more_words * memory_.architecture().address_size;
     const Bytes characters =
         SPOOR_TRY(read_bytes(memory_, arena_, is_compact ? end : word(end), length * width));

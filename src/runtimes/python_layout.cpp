@@ -16,7 +16,8 @@ constexpr PythonLayout kPython311 = {
     .object_type = 8,
     .type_name = 24,
     .bytes = {.size = 16, .contents = 32},
-    .string = {.state = 32, .length = 16, .ascii_contents = 48, .kind_shift = 2}};
+    .string = {.state = 32, .length = 16, .ascii_contents = 48, .kind_shift = 2},
+    .string_extra_words = 3};
 
 constexpr PythonLayout kPython312 = {
     .first_interpreter = 40,

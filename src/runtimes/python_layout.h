@@ -57,6 +57,7 @@ struct PythonLayout {
     uint64_t state, length, ascii_contents;
     unsigned kind_shift;  // In `state`. The bits for "compact" and "ASCII" follow the kind's three.
   } string{};
+  uint64_t string_extra_words = 2;  // In the header of one that is not ASCII.
 };
 
 }  // namespace spoor

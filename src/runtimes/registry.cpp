@@ -36,10 +36,9 @@ std::optional<MethodTree::Entry> find_entry(uint64_t address) {
   return MethodTree::find(words, os::address_of(&published.methods), address).value_or({});
 }
 
-// The method has a frame on the caller's stack, so its record is not about to be unmapped.
 std::optional<UnwindRule> own_method_rule(uint64_t address) {
   const std::optional<MethodTree::Entry> entry = find_entry(address);
-  LocalMemory memory;
+  RunningMemory memory;
   return entry ? rule_of_method(memory, *entry, address) : std::nullopt;
 }
 

@@ -71,6 +71,10 @@ std::optional<UnwindRule> RegistryView::rule_at(uint64_t address) {
   return std::nullopt;
 }
 
+static_assert(offsetof(PublishedRegistry, order) == 2 * sizeof(uintptr_t));
+static_assert(offsetof(PublishedRegistry, hooks) ==
+              offsetof(PublishedRegistry, order) + PublishedRegistry::kOrderSize);
+
 uint64_t RegistryView::order_of(uint64_t registry) const {
   return registry + uint64_t{2} * memory_.architecture().address_size;
 }

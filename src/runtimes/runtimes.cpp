@@ -8,7 +8,6 @@ namespace spoor {
 namespace {
 
 constexpr size_t kMaxInlinedCalls = 256;
-constexpr size_t kMaxHookedFrames = 1 << 22;  // A runtime's damaged list may never end.
 
 }  // namespace
 
@@ -44,7 +43,11 @@ const Module* Runtimes::module_at(RuntimeAddress address) {
 // Finding the objects takes a search of every module's symbols, which a wild address is not worth.
 const Module* Runtimes::generated_module_at(RuntimeAddress address) {
   if (!objects_ && !memory_.read_unsigned(address.value, 1)) return nullptr;
-  if (!objects_) objects_ = JitObjects::read(memory_, binaries_).value_or(nullptr);
+  if (!objects_) {
+    const Result<JitObjects*> read = JitObjects::read(memory_, binaries_);
+    if (!read) warnings().add("a JIT compiler's objects could not be read: ", read.error());
+    objects_ = read.value_or(nullptr);
+  }
   return *objects_ != nullptr ? (*objects_)->module_at(address.value).value_or(nullptr) : nullptr;
 }
 
@@ -79,10 +82,13 @@ Status Runtimes::record_interpreted_frames(std::span<const uint64_t> threads) {
     Status status;
     for (const uint64_t thread : threads) {
       const uint64_t asked = thread == os::this_thread_id() ? 0 : thread;
-      walk_interpreter(hook, asked, [&](uintptr_t address, uintptr_t on_stack) {
-        if (status) status = interpreted_.push({address, on_stack, thread});
-        return status && interpreted_.size() < kMaxHookedFrames;
-      });
+      const bool has_ended =
+          walk_interpreter(hook, asked, [&](uintptr_t address, uintptr_t on_stack) {
+            if (status) status = interpreted_.push({address, on_stack, thread});
+            return static_cast<bool>(status);
+          });
+      if (!has_ended)
+        warnings().add("thread ", thread, ": the interpreter's list of frames has no end");
     }
     return status;
   });
@@ -145,7 +151,7 @@ Result<std::span<const RuntimeCall>> Runtimes::ask_hook(const Hook& hook, uint64
   const auto copy = [&](const char* text) { return arena_.copy(os::readable_string(text)); };
   Vector<RuntimeCall> calls(arena_);
   while (hook.describe != nullptr && calls.size() < kMaxInlinedCalls) {
-    spoor_call call{};
+    spoor_call call{sizeof call};
     if (hook.describe(hook.context, static_cast<uintptr_t>(address), calls.size(), &call) == 0) {
       break;
     }

@@ -28,7 +28,8 @@ class Runtimes final : public RuntimeCode {
   ModuleBinaries& binaries() const { return binaries_; }
   Warnings& warnings() const { return binaries_.finder().warnings(); }
 
-  // For a second try, after one of the runtime's own functions has faulted or hung.
+  // They are the runtime's own functions, which may fault or hang.
+  bool has_hooks() { return registries_.has_hooks(); }
   void leave_out_hooks() { calls_hooks_ = false; }
 
   // The first does what it can ahead. The second forgets what it recorded before, and needs the

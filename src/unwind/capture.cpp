@@ -223,6 +223,7 @@ class Walk {
     SlowWalk walk(frame_);
     const std::optional<StackEnd> end = walk.advance();
     if (end && end != StackEnd::kOutermostFrame) return kComplexRule;
+    if (walk.rule().is_registered) return kComplexRule;
     const PackedRule rule = PackedRule::from(walk.rule());
     rule_cache.insert(frame_.pc, frame_.pc ^ salt_, rule);
     return rule;

@@ -20,8 +20,9 @@ enum class UnwindMethod : uint8_t {
   kMethodTable,    // A rule that a language runtime has registered.
   // The rest are inferred, and then checked: the address found must follow a call.
   kFramePointer,
-  kPrologue,  // By reading the function's instructions.
-  kCallSite,  // The callee had not touched the stack: it was no code at all, or a leaf.
+  kInterruptedMethod,  // By its registered rule, which may not hold where it was stopped.
+  kPrologue,           // By reading the function's instructions.
+  kCallSite,           // The callee had not touched the stack: it was no code at all, or a leaf.
 };
 
 constexpr bool is_guess(UnwindMethod method) { return method >= UnwindMethod::kFramePointer; }
@@ -34,6 +35,7 @@ constexpr std::string_view name_of(UnwindMethod method) {
     case UnwindMethod::kGoTable: return "go table";
     case UnwindMethod::kPeTables: return "pdata";
     case UnwindMethod::kSignalContext: return "signal context";
+    case UnwindMethod::kInterruptedMethod:
     case UnwindMethod::kMethodTable: return "method table";
     case UnwindMethod::kFramePointer: return "frame pointer";
     case UnwindMethod::kPrologue: return "prologue";

@@ -1,6 +1,7 @@
 #include "unwind/registered_frames.h"
 
 #include "object/elf.h"
+#include "support/loop_check.h"
 #include "support/path.h"
 
 namespace spoor {
@@ -58,7 +59,7 @@ class RegistrySearch {
   }
 
   void search_list(uint64_t record) {
-    while (record != 0) record = search_record(record);
+    for (LoopCheck check; check.is_new(record);) record = search_record(record);
   }
 
   void search_tree(uint64_t node) {
@@ -95,7 +96,7 @@ class RegistrySearch {
     const bool is_array = has_flag(1);
     // Once an exception has passed, the table is an index that begins with what was registered.
     const uint64_t table = is_sorted ? word_at(fields[kTable]).value_or(0) : fields[kTable];
-    if (table == 0 || fields[kNext] == record) return 0;
+    if (table == 0) return 0;
     if (is_sorted && address_ < fields[kLowestAddress]) return fields[kNext];
     if (!is_array) search_section(table);
     for (uint64_t slot = table; is_array && word_at(slot).value_or(0) != 0; slot += word_) {

@@ -44,6 +44,7 @@ struct UnwindRule : dwarf::FrameRow {
   bool is_signal_frame = false;  // The caller was interrupted, rather than making a call.
   bool is_trampoline = false;    // No call led here: the address was planted on the stack.
   bool holds_only_once = false;  // For this frame, and not for others at the same address.
+  bool is_registered = false;    // A runtime gave it, and may take it back.
   Bytes section;                 // Where the expressions are.
   LoadBias bias;                 // Of addresses in those.
 };

@@ -79,14 +79,19 @@ class Stepper {
   }
 
   bool by_runtime() {
-    return memory_.read_unsigned(address_, 1) &&
-           (by_method_rule() || by_cfi(code_.registered_entry(address_), {}));
+    if (!memory_.read_unsigned(address_, 1)) return false;
+    return rule_.is_registered = by_method_rule() || by_cfi(code_.registered_entry(address_), {});
   }
 
-  // It is checked like a guess: it does not hold in a prologue, and may have been overwritten.
+  // It is checked like a guess, since the runtime's memory may have been overwritten.
   bool by_method_rule() {
-    const std::optional<UnwindRule> rule = code_.method_rule(address_);
-    return rule && try_guess(*rule);
+    std::optional<UnwindRule> rule = code_.method_rule(address_);
+    if (!rule) return false;
+    rule->is_registered = true;
+    if (callee_.is_interrupted) rule->method = UnwindMethod::kInterruptedMethod;
+    if (try_guess(*rule)) return true;
+    code_.module_at(address_);  // The check has asked about another, and ours is still in use.
+    return false;
   }
 
   // This comes before the bare frame pointer, which is the caller's if this function keeps none:

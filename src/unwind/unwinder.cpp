@@ -27,13 +27,16 @@ class SnapshotCode final : public CodeMap {
 
   EntryLookup registered_entry(uint64_t address) override {
     const std::span<const Module> modules = binaries_.map().modules();
-    if (modules.empty()) return std::nullopt;
+    if (modules.empty() || unregistered_.find(address) != nullptr) return std::nullopt;
     const auto libgcc = std::ranges::find_if(modules, is_shared_libgcc, &Module::path);
     Memory& memory = runtimes_.memory();
     const std::optional<RegisteredEntry> entry = find_registered_entry(
         memory, *this, libgcc != modules.end() ? variables_of(*libgcc) : AddressRange(),
         modules.front().range.begin, address);
-    if (!entry) return std::nullopt;
+    if (!entry) {
+      (void)unregistered_.insert(address, true);
+      return std::nullopt;
+    }
     const Bytes bytes = SPOOR_TRY(
         read_bytes(memory, binaries_.finder().arena(), entry->range.begin, entry->range.size()));
     return entry->parse(memory.architecture(), bytes, address);
@@ -59,6 +62,7 @@ class SnapshotCode final : public CodeMap {
   ModuleBinaries& binaries_;
   RuntimeCode& runtimes_;
   HashMap<const Module*, const FileTables*> tables_;
+  HashMap<uint64_t, bool> unregistered_{binaries_.finder().arena()};
 };
 
 template <class MemoryType>

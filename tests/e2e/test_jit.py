@@ -46,7 +46,9 @@ def test_a_damaged_list_of_objects():
         struct entry junk = {&junk, 0, "no object", 9}, wild = {&junk, 0, (char*)8, 1L << 20};
         struct { int version, action; struct entry *relevant, *first; }
             __jit_debug_descriptor = {1, 0, 0, &wild};
-        int main(void) { ((void (*)(void))mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0))(); }
+        int main(void) {
+          ((void (*)(void))mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0))();
+        }
         """)
     sh("gcc list.c -o prog")
     _, report = report_from(f"{PRELOAD} ./prog")

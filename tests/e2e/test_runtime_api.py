@@ -89,7 +89,8 @@ def test_the_order_of_sources(toy, program, quirk, name, source):
 
 
 def test_a_source_may_give_inlined_calls(toy):
-    frames = [frame for frame in traced(f"{toy}/debug trace own-first") if frame["named_by"] == "own"]
+    frames = [frame for frame in traced(f"{toy}/debug trace own-first")
+              if frame["named_by"] == "own"]
     assert [(frame["function"], frame["line"], frame["inlined"]) for frame in frames] == [
         ("add_tax", 30, True), ("ring_up", 31, False)]
 
@@ -112,6 +113,12 @@ def test_damage_costs_only_what_it_touches(toy, quirk, lost, warning):
     assert "main" in names(crashed_frames(report))
 
 
+def test_a_list_of_frames_that_never_ends(toy):
+    assert names(traced(f"{toy}/debug trace endless")) == ["finish"] + ["inner"] * 63
+    _, report = report_from(f"{toy}/debug crash endless")
+    assert "has no end" in report["warnings"][0] and "main" in names(crashed_frames(report))
+
+
 def test_names_survive_resolving_later(toy):
     _, report = report_from(f"{toy}/stripped crash")
     again = json.loads(sh("spoor resolve --json report.json"))
@@ -123,7 +130,7 @@ def test_names_survive_resolving_later(toy):
 def lua_trace(tmp_path_factory):
     return built(tmp_path_factory, "lua",
                  f"gcc -g -O2 {ROOT}/examples/lua_trace.c -I/usr/include/lua5.4 {LINK} -lspoor "
-                 "-l:liblua5.4.a -lm -Wl,--wrap=luaV_execute,--wrap=lua_pcallk,--wrap=lua_resume "
+                 "-l:liblua5.4.a -lm -Wl,--wrap=luaV_execute,--wrap=__longjmp_chk "
                  "-o prog") / "prog"
 
 
@@ -133,7 +140,8 @@ def lua_stack(command):
     assert done.returncode == 0, done.stderr
     landmarks = {"audit", "sort", "luaB_pcall", "luaB_auxwrap", "main"}
     frames = re.findall(r"^ *\d+  (.+?)(?:\+0x\w+)?  +\S+?(?::(\d+)  \[lua\])?$", done.stderr, re.M)
-    return [f"{name}:{line}" if line else name for name, line in frames if line or name in landmarks]
+    return [f"{name}:{line}" if line else name for name, line in frames
+            if line or name in landmarks]
 
 
 def test_c_lua_and_c_again(lua_trace):
@@ -144,7 +152,7 @@ def test_c_lua_and_c_again(lua_trace):
 def test_lua_after_errors_and_yields(lua_trace):
     Path("a.lua").write_text(
         "local function deep() error('planned') end\n"
-        "local function step() pcall(deep) coroutine.yield() audit() end\n"
+        "local function step() coroutine.yield() pcall(deep) audit() end\n"
         "local resume = coroutine.wrap(function() step() end)\n"
         "resume()\n"
         "pcall(function() resume() end)\n")

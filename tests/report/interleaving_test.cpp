@@ -16,7 +16,7 @@ class InterleavingTest : public testing::Test {
     for (uint64_t number = 1; number <= count; ++number) {
       native_.push_back({.address = {number}, .stack_pointer = number * 100});
     }
-    thread_ = {.id = 7, .stack = {native_, end}};
+    thread_ = {.stack = {native_, end}};
   }
 
   Addresses with(const std::vector<InterpretedFrame>& interpreted) {
@@ -45,13 +45,18 @@ TEST_F(InterleavingTest, InlinedCallsStayWithTheirHolder) {
 
 TEST_F(InterleavingTest, AStackThatEndsEarlyIsFollowedByTheRest) {
   set_native(2, "no unwind information");
-  EXPECT_EQ(with({{11, 150, 7}, {91, 900, 7}, {81, 900, 8}}), Addresses({11, 1, 2, 91}));
+  EXPECT_EQ(with({{11, 150}, {91, 900}, {81, 900, 8}}), Addresses({11, 1, 2, 91}));
   EXPECT_TRUE(warnings_.messages().empty());
+}
+
+TEST_F(InterleavingTest, FramesGivenForAnotherThreadAreNotRepeated) {
+  set_native(2);
+  EXPECT_EQ(with({{11, 150}, {11, 150, 8}}), Addresses({11, 1, 2}));
 }
 
 TEST_F(InterleavingTest, AFrameWithNoPlaceIsAWarning) {
   set_native(2);
-  EXPECT_EQ(with({{91, 900, 7}}), Addresses({1, 2}));
+  EXPECT_EQ(with({{91, 900}}), Addresses({1, 2}));
   EXPECT_EQ(warnings_.messages().size(), 1U);
 }
 

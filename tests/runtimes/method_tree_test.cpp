@@ -109,6 +109,19 @@ TEST_F(MethodTreeTest, ReadersAreRightWhileNodesAreReused) {
   EXPECT_EQ(wrong, 0U);
 }
 
+TEST_F(MethodTreeTest, LargeTablesThatComeAndGoReuseTheirNodes) {
+  constexpr uintptr_t kCount = 130'000;
+  for (int round = 0; round < 4; ++round) {
+    if (round == 3) Arena::inject_failures([] { return true; });
+    for (uintptr_t method = 1; method <= kCount; ++method)
+      must(tree_.insert({method, 1, method, 0}));
+    tree_.commit();
+    ASSERT_EQ(method_at(kCount), kCount);
+    for (uintptr_t method = kCount; method > 0; --method) must(tree_.erase(method, method));
+    tree_.commit();
+  }
+}
+
 TEST_F(MethodTreeTest, DamageIsAnError) {
   uintptr_t node[128] = {1, 3};
   node[2 + 31] = os::address_of(node);  // Its only child is itself.

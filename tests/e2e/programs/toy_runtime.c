@@ -23,7 +23,7 @@ static int has_quirk(const char* name) { return strcmp(quirk, name) == 0; }
 //   push %rbp; sub $32,%rsp; mov $1,%ebp; xchg %rdi,%rsi; call *%rsi; add $32,%rsp; pop %rbp; ret
 static const char kCode[] =
     "\x55\x48\x83\xec\x20\xbd\x01\x00\x00\x00\x48\x87\xfe\xff\xd6\x48\x83\xc4\x20\x5d\xc3";
-static const spoor_unwind_rule kRule = {SPOOR_FROM_STACK_POINTER, 48, 8, 16};
+static const spoor_unwind_rule kRule = {SPOOR_FROM_STACK_POINTER, 48, 8, 16, 5};
 static const spoor_line kLines[] = {{0, 10}, {13, 11}, {15, 12}};
 static const spoor_line kBytecodeLines[] = {{0, 20}, {4, 21}};
 static const uintptr_t kBytecode = ~(UINTPTR_MAX >> 1);
@@ -50,7 +50,7 @@ static void walk(void* context, uint64_t thread, spoor_recorder* record, void* t
   while (has_quirk("hanging-walk")) pause();
   for (const struct frame* frame = thread == 0 ? innermost : NULL;
        frame != NULL && record(trace, frame->resume_address, frame);) {
-    frame = frame->caller;
+    if (!has_quirk("endless")) frame = frame->caller;
   }
 }
 
@@ -93,8 +93,9 @@ __attribute__((noinline)) static void open_shop(void) {
 
 static int describe(void* context, uintptr_t address, size_t depth, spoor_call* call) {
   if (address - (uintptr_t)context >= kSlot || depth > 1) return 0;
-  *call =
-      (spoor_call){depth == 0 ? "add_tax" : "ring_up", "own.toy", 30 + (uint32_t)depth, 0, "own"};
+  call->function = depth == 0 ? "add_tax" : "ring_up";
+  call->file = "own.toy";
+  call->line = 30 + (uint32_t)depth;
   return 1;
 }
 
