@@ -227,23 +227,26 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='runtime.cpp' language='LANG_C_plus_plus_14'>
-    <class-decl name='spoor_call' size-in-bits='320' is-struct='yes' visibility='default' id='48139157'>
+    <class-decl name='spoor_call' size-in-bits='384' is-struct='yes' visibility='default' id='48139157'>
       <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='function' type-id='80f4b756' visibility='default'/>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='file' type-id='80f4b756' visibility='default'/>
+        <var-decl name='function' type-id='80f4b756' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='line' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='column' type-id='8f92235e' visibility='default'/>
+        <var-decl name='file' type-id='80f4b756' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='language' type-id='80f4b756' visibility='default'/>
+        <var-decl name='line' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='column' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='language' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='flags' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
