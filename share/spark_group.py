@@ -59,7 +59,7 @@ def resolve_and_group(records: Iterable[Record], spoor: str, depth: int) -> Iter
         with subprocess.Popen([spoor, "resolve", "--json", reports], stdout=subprocess.PIPE,
                               stderr=log) as resolve:
             groups = subprocess.check_output([spoor, "group", "--json", f"--depth={depth}"],
-                                             stdin=resolve.stdout)
+                                             stdin=resolve.stdout, stderr=log)
         log.seek(0)
         messages = [line.decode(errors="replace") for line in log.read().splitlines()]
         yield from ((MESSAGE, each) for each in explained(messages, resolve.returncode, reports))

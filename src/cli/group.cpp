@@ -4,6 +4,7 @@
 #include "cli/group/printers.h"
 #include "cli/ordered_output.h"
 #include "cli/saved/saved_input.h"
+#include "report/culprit.h"
 
 namespace spoor::cli {
 namespace {
@@ -31,6 +32,8 @@ class GroupCommand final : public Command {
       throw Failure("--depth takes a number from 1 to 256", kUsageError);
     refuse_to_overwrite(common_.output, inputs_);
     refuse_to_overwrite(page_, inputs_);
+    if (is_named_as_json(page_) || (!page_.empty() && page_ == common_.output))
+      throw Failure(page_ + ": --html takes the name of the page to write", kUsageError);
     common_.most_threads = SIZE_MAX;
     Session session(common_);
     // A slip in its path is better known before a long run than after it.
@@ -57,11 +60,25 @@ class GroupCommand final : public Command {
         // The latest report is the best example, and saves writing out those before it.
         const size_t index = count - 1 - step;
         const Saved& saved = round.items[index]->saved;
-        saved.group ? grouper.add(*saved.group, saved.report, scratch)
-                    : grouper.add(round.named(index, scratch), scratch);
+        if (saved.group) {
+          grouper.add(*saved.group, saved.report, scratch);
+        } else {
+          const Report named = round.named(index, scratch);
+          warn_of_missing_names(session.warnings(), named);
+          grouper.add(named, scratch);
+        }
         scratch.reset();
       }
     });
+  }
+
+  // They split one bug into a group for each build, and the groups do not show why.
+  static void warn_of_missing_names(Warnings& warnings, const Report& report) {
+    for (uint32_t index = 0; index < report.modules.size(); ++index) {
+      const ReportModule& module = report.modules[index];
+      if (!module.hint.empty() && !is_runtime_library(report, {.module = index}))
+        warnings.add(module.path, ": ", module.hint);
+    }
   }
 
   void print(Session& session, Groups groups) const {

@@ -42,6 +42,48 @@ def test_unnamed_frames_keep_bugs_apart_wherever_they_were_loaded(fleet):
     assert sorted(group["count"] for group in groups) == [1, 1, 1, 1, 2, 2, 3]
 
 
+def signatures_of(*frames):
+    lines = (json.dumps({"format": 1, "kind": "crash", "signal": {"number": 11, "name": "SIGSEGV"},
+                         "threads": [{"crashed": True, "frames": [frame, {"function": "serve"}]}]})
+             for frame in frames)
+    return [name.removeprefix("SIGSEGV in ") for name in counts(groups_of("", "\n".join(lines)))]
+
+
+def test_own_functions_are_not_taken_for_machinery():
+    own = ["__pyx_f_step", "core::parse", "mi_open"]
+    assert signatures_of({"function": "core::panic", "language": "rust"},
+                         *({"function": name} for name in own)) == [
+        *(f"{name} < serve" for name in own), "serve"]
+
+
+def test_lambdas_are_told_apart_by_their_files():
+    assert signatures_of(*({"function": "operator()", "file": f"/src/{name}.cpp", "line": 3}
+                           for name in "ab")) == [f"operator()@{name}.cpp < serve" for name in "ab"]
+
+
+def test_missing_debug_files_are_a_warning(fleet):
+    done = run(f"grep /bin/plain {fleet}/crashes.json | spoor group")
+    assert (done.returncode, f"warning: {fleet}/bin/plain: " in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("command", [
+    "group --html r.json", "group --json -o r.json <r.json", "resolve -o r.json - <r.json"])
+def test_reports_are_never_overwritten(fleet, command):
+    sh(f"cp {fleet}/crashes.json r.json")
+    assert run(f"spoor {command}").returncode == 2
+    sh(f"cmp {fleet}/crashes.json r.json")
+
+
+def test_a_pipe_that_begins_within_a_report(fleet):
+    done = run(f"tail -c +40 {fleet}/crashes.json | spoor group")
+    assert (done.returncode, "standard input, line 1:" in done.stderr) == (1, True)
+
+
+def test_a_log_that_was_resolved_to_json(fleet):
+    sh(f"(echo starting; head -1 {fleet}/crashes.json) | spoor resolve --json >finished.json")
+    assert [group["count"] for group in groups_of("finished.json")] == [1]
+
+
 def test_text(fleet):
     text = sh(f"spoor group --debug-dir {fleet}/symbols {fleet}/crashes.json")
     assert text.startswith("7 groups\n\n15 crashes: stack overflow in shop::ping, shop::pong\n")

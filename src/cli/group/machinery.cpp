@@ -18,13 +18,16 @@ constexpr std::string_view kPrefixes[] = {
     "__", "_int_", "_mid_memalign", "_IO_", "_dl_", "_Unwind_", "std::", "pthread_", "operator new",
     "operator delete", "malloc_", "tcache_",
     // Allocators
-    "tcmalloc::", "tc_malloc", "tc_new", "tc_free", "tc_delete", "je_", "mi_", "_mi_",
+    "tcmalloc::", "tc_malloc", "tc_new", "tc_free", "tc_delete", "je_malloc", "je_free",
+    "je_arena_", "je_tcache_", "mi_malloc", "mi_free", "mi_heap_", "mi_new", "_mi_",
     // Logging and assertions
     "google::LogMessage", "absl::log_internal::", "absl::raw_log_internal::", "g_assertion_message",
     "boost::throw_exception", "llvm::report_fatal_error", "llvm::llvm_unreachable_internal",
     // Rust and Go
-    "core::", "alloc::", "rust_panic", "rust_begin_unwind",
-    "panic_abort::", "panic_unwind::", "runtime."};
+    "rust_panic", "rust_begin_unwind", "panic_abort::", "panic_unwind::", "runtime."};
+
+// In C++ these are names like any other.
+constexpr std::string_view kRustPrefixes[] = {"core::", "alloc::"};
 
 constexpr std::string_view kFunctions[] = {
     "_start",       "_exit",          "abort",         "raise",        "gsignal",   "kill",
@@ -49,6 +52,8 @@ bool is_machinery(const Report& report, const ReportFrame& frame, std::string_vi
   if (module != nullptr && has_prefix_among(base_name(module->path), kModules)) return true;
   // By its place alone: a name must count the same whether the frame has a line or not.
   if (is_runtime_library(report, {.module = frame.module, .location = frame.location})) return true;
+  if (name.starts_with("__pyx_")) return false;  // Cython's name for a function of the program.
+  if (frame.language == "rust" && has_prefix_among(name, kRustPrefixes)) return true;
   return !frame.function.empty() && (has_prefix_among(name, kPrefixes) ||
                                      std::ranges::find(kFunctions, name) != std::end(kFunctions));
 }

@@ -100,11 +100,15 @@ void LabelledStack::for_each_telling(FunctionRef<bool(const Labelled&)> visit) c
 // tells their bugs apart. Further out, the module's name is enough.
 std::string LabelledStack::signature(std::string_view event, size_t depth) const {
   Labels labels;
+  std::string lambda;
   bool has_name = false;
   for_each_telling([&](const Labelled& each) {
     std::string_view label = each.label;
     has_name = has_name || !each.frame->function.empty();
     if (has_name && each.frame->function.empty()) label = label.substr(0, label.rfind('+'));
+    // A task of a thread pool has nothing else to tell it from the others.
+    if (labels.empty() && label == "operator()" && !each.frame->location.file.empty())
+      label = lambda = "operator()@" + printable_name(base_name(each.frame->location.file));
     if (std::ranges::find(labels, label) == labels.end()) labels.push_back(label);
     return labels.size() < depth;
   });

@@ -29,11 +29,17 @@ size_t start_of_report(std::string_view line) {
   return start != kNoReport && looks_like_report(line.substr(start)) ? start : kNoReport;
 }
 
-bool is_named_as_json(std::string_view path) {
-  return path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson");
+// As rotating a file may leave at its start.
+bool is_end_of_report(std::string_view line) {
+  return line.ends_with("]}") && line.find(R"(],"warnings":[)") != kNoReport &&
+         line.find(R"(],"modules":[)") != kNoReport;
 }
 
 }  // namespace
+
+bool is_named_as_json(std::string_view path) {
+  return path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson");
+}
 
 ReportSieve::ReportSieve(Sink& sink, std::string_view path)
     : sink_(sink), contents_(is_named_as_json(path) ? Contents::kReports : Contents::kUnknown) {}
@@ -51,8 +57,10 @@ void ReportSieve::add(std::string_view line, std::string_view ending) {
     spread_start_ = line_number_;
     return;
   }
+  // That is how `resolve --json` writes the other lines of a log.
+  if (line.starts_with(R"({"text":)")) return sink_.take_log_line(line, ending);
   const size_t start = start_of_report(line);
-  if (holds_reports_only(start == 0) || start != kNoReport) {
+  if (holds_reports_only(start == 0) || start != kNoReport || is_end_of_report(content)) {
     const std::string_view prefix = line.substr(0, start == kNoReport ? 0 : start);
     return sink_.take_report(prefix, line.substr(prefix.size()), line_number_);
   }
