@@ -108,7 +108,7 @@ typedef struct spoor_resolver_options {
   size_t debug_dir_count;
   /* Not zero: spoor_resolver_free adds an index to the cache for each file that was costly to read,
    * which can take seconds. By default the cache is only read. */
-  int saves_indexes;
+  size_t saves_indexes;
 } spoor_resolver_options;
 
 /* `options` may be NULL. */

@@ -103,7 +103,7 @@ class Resolver {
   // For return addresses in this process.
   Resolver() noexcept : Resolver(spoor_resolver_options{}) {}
   // For a binary's own addresses.
-  explicit Resolver(const char* file) noexcept : Resolver({0, file, nullptr, 0}) {}
+  explicit Resolver(const char* file) noexcept : Resolver({0, file, nullptr, 0, 0}) {}
   explicit Resolver(spoor_resolver_options options) noexcept {
     options.size = sizeof options;
     spoor_resolver* resolver = nullptr;

@@ -35,6 +35,8 @@ class GoSource::Body {
                 SPOOR_TRY(decoded(function.calls, function.range, scratch)));
   }
 
+  const GoFunction& function() const { return function_; }
+
   Status append_frames(uint64_t address, Vector<Frame>& frames) const {
     // The table also lists the C functions that Go's linker took in, without lines.
     if (lines_.empty()) return {};
@@ -123,7 +125,12 @@ Status GoSource::fill(const Batch& batch) {
     frames.clear();
     const Status status = body ? body->append_frames(batch.addresses[i], frames) : body.error();
     if (!status) SPOOR_TRY(tolerate(status.error()));
-    if (status && !frames.empty()) answer.frames = SPOOR_TRY(batch.results.copy(frames.span()));
+    // If the inlined calls cannot be read, no line is sure, but the function that holds them is.
+    if (body && !status) {
+      frames.clear();
+      SPOOR_TRY(frames.push({SPOOR_TRY(describe(body->function()))}));
+    }
+    if (!frames.empty()) answer.frames = SPOOR_TRY(batch.results.copy(frames.span()));
   }
   return {};
 }

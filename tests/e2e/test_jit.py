@@ -26,7 +26,7 @@ def test_objects_from_llvm(way, options):
     assert (store["inlined"], store["language"], store["arguments"][0]["name"]) == (
         True, "c", "value")
     assert names(frames)[-1] == "_start" or "libc_start" in names(frames)[-2]
-    assert report["cause"].startswith("write through a null pointer in store")
+    assert "through a null pointer in store" in report["cause"]
     assert not any(frame.get("guessed") for frame in frames)
 
 

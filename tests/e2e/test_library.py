@@ -175,7 +175,8 @@ def test_the_headers_are_clean(compiler, header):
 
 
 def test_only_the_interface_is_exported():
-    header = (ROOT / "include/spoor/spoor.h").read_text()
+    header = "".join((ROOT / f"include/spoor/{name}.h").read_text()
+                     for name in ("spoor", "runtime"))
     declared = set(re.findall(r"^SPOOR_API .*?(\w+)\(", header, re.M))
     exported = set(sh(f"nm -D --defined-only -j {PREFIX}/lib/libspoor.so").split())
     assert exported == declared - {"spoor_capture_of_exception"} | {"pthread_create"}

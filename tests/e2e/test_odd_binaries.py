@@ -62,7 +62,7 @@ def test_go_names_that_end_like_a_clone(monkeypatch, tmp_path):
         func cold() { println(2) }
         func main() { part(); cold() }""")
     sh("go build -gcflags=-l -o prog a.go && objcopy --strip-debug prog bare")
-    for binary, source in (("prog", "dwarf"), ("bare", "symbol table")):
+    for binary, source in (("prog", "dwarf"), ("bare", "go table")):
         for name in ("main.part", "main.cold"):
             frame, = frames_at(binary, address_of(binary, name))
             assert (frame["function"], frame["named_by"]) == (name, source)

@@ -6,6 +6,7 @@
 
 #include "cli/trace/snapshot_memory.h"
 #include "cli/trace/traced_report.h"
+#include "target/other_process.h"
 
 namespace spoor::cli {
 namespace {
@@ -45,8 +46,8 @@ std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process)
       if (!seen.insert(thread).second) return Status();
       const Status attached = os::attach(thread, false);
       if (attached) fresh.push_back(thread);
-      // A thread that has ended refuses too, and has no memory.
-      if (!attached && os::ProcessMemory::open(thread, false)) refused = {thread, attached.error()};
+      // A thread that has ended refuses too.
+      if (!attached && !os::has_ended(thread)) refused = {thread, attached.error()};
       return Status();
     });
     if (refused) fail_to_trace(refused->first, refused->second);
@@ -88,6 +89,18 @@ std::vector<TracedThread> take_snapshot(uint64_t process, SnapshotMemory& memory
   return std::async(std::launch::async, take).get();
 }
 
+// The modules are listed before the first pause, to keep it short.
+void warn_of_unloaded(Session& session, const ModuleMap& map, os::ThreadId thread) {
+  Arena scratch;
+  const ModuleMap now = modules_of_process(scratch, thread).value_or({});
+  if (now.modules().empty()) return;
+  for (const Module& module : map.modules()) {
+    const Module* same = now.find({module.range.begin});
+    if (module.image.empty() && (same == nullptr || !same_bytes(same->build_id, module.build_id)))
+      session.warnings().add(module.path, ": was unloaded meanwhile, so frames in it may be wrong");
+  }
+}
+
 }  // namespace
 
 Report report_of_process(Session& session, Inspector& inspector, uint64_t process) {
@@ -95,7 +108,7 @@ Report report_of_process(Session& session, Inspector& inspector, uint64_t proces
   os::ThreadId living = process;
   Result<os::ProcessMemory> live = os::ProcessMemory::open(process, false);
   (void)os::for_each_thread(process, [&](os::ThreadId thread) {
-    if (!live) live = os::ProcessMemory::open(living = thread, false);
+    if (!live || os::has_ended(living)) live = os::ProcessMemory::open(living = thread, false);
     return Status();
   });
   if (!live) fail_to_trace(process, live.error());
@@ -117,6 +130,7 @@ Report report_of_process(Session& session, Inspector& inspector, uint64_t proces
     memory.prepare(living);
     if (snapshots == kMaxSnapshots) memory.end_trials();
     const std::vector<TracedThread> threads = take_snapshot(process, memory, runtimes);
+    warn_of_unloaded(session, map, living);
     const Report report =
         or_fail(report_of_threads(arena, {}, threads, memory, runtimes, inspector), subject);
     if (!memory.was_trial()) return report;
