@@ -72,7 +72,7 @@ Status fuzz(Bytes input) {
   if (input.empty()) return {};
   Arena arena;
   (void)read_methods(arena, RepeatingMemory(input));
-  for (const uint64_t version : {0x030b00f0, 0x030c00f0, 0x030e00f0}) {
+  for (const uint64_t version : {0x030b00f0U, 0x030c00f0U, 0x030e00f0U}) {
     (void)read_python(arena, RepeatingMemory(input), version);
   }
   touch(PythonCode{.line_table = input}.location_of(input[0]).file);
