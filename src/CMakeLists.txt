@@ -15,6 +15,10 @@ endif()
 add_subdirectory(api)
 
 if(SPOOR_BUILD_COMMAND)
+  # Under qemu it is the engine that is tested, and optimizing the command would double the build.
+  if(SPOOR_BUILD_TESTS AND CMAKE_CROSSCOMPILING AND NOT WIN32)
+    add_compile_options(-O0)
+  endif()
   if(NOT WIN32)
     add_subdirectory(doctor)
   endif()
