@@ -20,7 +20,7 @@ target_link_libraries(exception_trace PRIVATE spoor::throw ${SPOOR})
 
 # Only in Lua's archive can its loop be wrapped. Debian's package is liblua5.4-dev.
 find_library(LUA_ARCHIVE liblua5.4.a)
-find_path(LUA_HEADERS lua.h PATH_SUFFIXES lua5.4)
+find_path(LUA_HEADERS lua5.4/lua.h)
 if(LUA_ARCHIVE AND LUA_HEADERS)
   add_executable(lua_trace lua_trace.c)
   target_include_directories(lua_trace PRIVATE ${LUA_HEADERS})

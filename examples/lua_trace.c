@@ -4,27 +4,27 @@
  * of them. Its author would note the latter with a few lines in its loop. Here Lua is Debian's own,
  * so the linker's --wrap puts those lines around the loop instead: see CMakeLists.txt.
  */
-#include <lauxlib.h>
-#include <lualib.h>
+#include <lua5.4/lauxlib.h>
+#include <lua5.4/lualib.h>
 #include <spoor/runtime.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 /* One call of the loop. It runs a Lua function, and all the Lua functions which that one calls. */
-struct run {
+struct Run {
   lua_State* state;
   struct CallInfo* first_call;
-  const struct run* outer;
+  const struct Run* outer;
 };
 
-static _Thread_local const struct run* innermost_run;
+static _Thread_local const struct Run* innermost_run;
 
 void __real_luaV_execute(lua_State* state, struct CallInfo* call);
 _Noreturn void __real___longjmp_chk(void* target, int value);
 
 void __wrap_luaV_execute(lua_State* state, struct CallInfo* call) {
-  const struct run run = {state, call, innermost_run};
+  const struct Run run = {state, call, innermost_run};
   innermost_run = &run;
   __real_luaV_execute(state, call);
   innermost_run = run.outer;
@@ -40,30 +40,34 @@ _Noreturn void __wrap___longjmp_chk(void* target, int value) {
 
 /* A trace holds one word for each frame. Lua does not show where its bytecode is, so that word
  * stands for an entry in this table instead. A program with threads would guard the table. */
-struct place {
+struct Place {
   char function[64];
   char file[LUA_IDSIZE];
   int line;
 };
 
-enum { MAX_PLACES = 4096 };
-static struct place places[MAX_PLACES];
+enum { kMaxPlaces = 4096 };
+static struct Place places[kMaxPlaces];
 static size_t place_count;
 
-static const struct place* place_of(const lua_Debug* frame) {
-  struct place place = {.line = frame->currentline};
+static const struct Place* place_of(const lua_Debug* frame) {
+  struct Place place = {.line = frame->currentline};
   const char* unnamed = strcmp(frame->what, "main") == 0 ? "main chunk" : "(anonymous)";
   strncat(place.function, frame->name != NULL ? frame->name : unnamed, sizeof place.function - 1);
   memcpy(place.file, frame->short_src, strlen(frame->short_src));
   for (size_t index = 0; index < place_count; ++index) {
-    if (memcmp(&places[index], &place, sizeof place) == 0) return &places[index];
+    const struct Place* known = &places[index];
+    if (known->line == place.line && strcmp(known->function, place.function) == 0 &&
+        strcmp(known->file, place.file) == 0) {
+      return known;
+    }
   }
-  if (place_count == MAX_PLACES) return NULL;
+  if (place_count == kMaxPlaces) return NULL;
   places[place_count] = place;
   return &places[place_count++];
 }
 
-static bool has_outer_run(const struct run* run) {
+static bool has_outer_run(const struct Run* run) {
   return run->outer != NULL && run->outer->state == run->state;
 }
 
@@ -72,7 +76,7 @@ static void walk(void* context, uint64_t thread, spoor_recorder* record, void* t
   (void)context;
   if (thread != 0) return;
   int level = 0;
-  for (const struct run* run = innermost_run; run != NULL; run = run->outer) {
+  for (const struct Run* run = innermost_run; run != NULL; run = run->outer) {
     lua_Debug frame;
     while (lua_getstack(run->state, level++, &frame) && lua_getinfo(run->state, "nSl", &frame)) {
       if (strcmp(frame.what, "C") == 0) continue;

@@ -129,7 +129,7 @@ def test_names_survive_resolving_later(toy):
 @pytest.fixture(scope="session")
 def lua_trace(tmp_path_factory):
     return built(tmp_path_factory, "lua",
-                 f"gcc -g -O2 {ROOT}/examples/lua_trace.c -I/usr/include/lua5.4 {LINK} -lspoor "
+                 f"gcc -g -O2 {ROOT}/examples/lua_trace.c {LINK} -lspoor "
                  "-l:liblua5.4.a -lm -Wl,--wrap=luaV_execute,--wrap=__longjmp_chk "
                  "-o prog") / "prog"
 

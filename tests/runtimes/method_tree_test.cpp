@@ -56,8 +56,8 @@ TEST_F(MethodTreeTest, AgreesWithAMapThroughGrowthAndDecay) {
       model.erase(victim);
     }
     const uintptr_t probe = turn % 2 == 0 ? address : any_address();
-    auto below = model.upper_bound(probe);
-    const bool is_covered = below != model.begin() && probe - (--below)->first < below->second.size;
+    const auto below = std::make_reverse_iterator(model.upper_bound(probe));
+    const bool is_covered = below != model.rend() && probe - below->first < below->second.size;
     ASSERT_EQ(method_at(probe), is_covered ? below->second.method : 0) << turn;
   }
   EXPECT_EQ(top_.root, 0U);
