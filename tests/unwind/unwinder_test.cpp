@@ -14,7 +14,7 @@
 namespace spoor {
 namespace {
 
-using Addresses = std::vector<uint64_t>;
+using FrameAddresses = std::vector<uint64_t>;
 
 class UnwinderTest : public testing::Test {
  public:
@@ -31,12 +31,12 @@ class UnwinderTest : public testing::Test {
   [[gnu::noinline]] void unwind_here() { trace = stack.unwind(current_registers()); }
 
   bool passes_through_noted_frames() const {
-    const Addresses found = addresses_of(trace);
+    const FrameAddresses found = addresses_of(trace);
     return std::search(found.begin(), found.end(), returns.begin(), returns.end()) != found.end();
   }
 
   OwnStack stack;
-  Addresses returns;
+  FrameAddresses returns;
   RawTrace trace;
 };
 
