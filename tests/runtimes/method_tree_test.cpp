@@ -89,7 +89,7 @@ TEST_F(MethodTreeTest, AChangeIsUnseenUntilCommittedAndCanBeAbandoned) {
 }
 
 TEST_F(MethodTreeTest, ReadersAreRightWhileNodesAreReused) {
-  constexpr uint64_t kLasting = 1500;
+  constexpr uintptr_t kLasting = 1500;
   for (uint64_t method = 1; method <= kLasting; ++method) add(method * 100, 50, method);
   std::atomic<bool> is_done = false;
   std::thread writer([&] {
