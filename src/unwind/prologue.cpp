@@ -12,8 +12,9 @@ constexpr uint64_t kMaxFunctionSize = kMiB;
 constexpr uint64_t kSearchBefore = 64 * kKiB;
 constexpr uint64_t kSearchAfter = 16 * kKiB;
 constexpr int kMaxCandidates = 4;
-// The code that starts a program or a thread calls something within this many bytes.
+// The code that starts a program, or a thread, calls something within this many bytes.
 constexpr uint64_t kStartupCodeSize = 80;
+constexpr uint64_t kThreadStartupCodeSize = 128;
 
 class CodeReader {
  public:
@@ -32,7 +33,8 @@ class CodeReader {
       return planted;
     }
     const AddressRange function = hints_.nearest_function;
-    if (is_in_symbol_ ? function.begin == hints_.entry_point : is_near(hints_.entry_point))
+    if (is_in_symbol_ ? function.begin == hints_.entry_point
+                      : is_near(hints_.entry_point, kStartupCodeSize))
       return outermost();
     if (!is_in_symbol_ && memory_.architecture().machine != Machine::kArm) return std::nullopt;
     if (!read(is_in_symbol_
@@ -47,13 +49,14 @@ class CodeReader {
 
  private:
   static UnwindRule outermost() { return UnwindRule::outermost(UnwindMethod::kPrologue); }
-  bool is_near(uint64_t start) const {
-    return !frame_.is_interrupted && pc_ - start <= kStartupCodeSize;
+  bool is_near(uint64_t start, uint64_t distance) const {
+    return !frame_.is_interrupted && pc_ - start <= distance;
   }
 
   // In clone(), which its symbol may not quite cover, the new thread makes a call with no frame.
   bool starts_thread() const {
-    if (!hints_.cannot_unwind || !is_near(hints_.nearest_function.begin)) return false;
+    if (!hints_.cannot_unwind || !is_near(hints_.nearest_function.begin, kThreadStartupCodeSize))
+      return false;
     const std::optional<FrameAtPoint> found = frame_from(hints_.nearest_function.begin);
     return found && found->model.has_lost_return_address() && found->model.stack_pointer() >= 0;
   }
