@@ -108,8 +108,9 @@ EntryLookup LiveCode::registered_entry(uint64_t address) {
   const auto [program, libgcc_header] = find_program_and_libgcc();
   const Module* libgcc = module_at(libgcc_header);
   RunningMemory memory;
-  const std::optional<RegisteredEntry> entry = find_registered_entry(
-      memory, *this, libgcc != nullptr ? variables_of(*libgcc) : AddressRange(), program, address);
+  const AddressRange variables = libgcc != nullptr ? variables_of(*libgcc) : AddressRange();
+  const std::optional<RegisteredEntry> entry =
+      SPOOR_TRY(find_registered_entry(memory, *this, variables, program, address));
   if (!entry) return std::nullopt;
   return entry->parse(kHost, LocalMemory().view(entry->range.begin, entry->range.size()), address);
 }

@@ -8,7 +8,23 @@ namespace spoor {
 namespace {
 
 // In words, from the start of libgcc's record of a table.
-enum RecordField : uint8_t { kLowestAddress = 0, kTable = 3, kFlags = 4, kNext = 5, kRecordWords };
+enum RecordField : uint8_t {
+  kLowestAddress,
+  kTextBase,
+  kDataBase,
+  kTable,
+  kFlags,
+  kNext,
+  kRecordWords
+};
+
+struct LibgccRecord {
+  uint64_t table;
+  uint64_t lowest_address;  // Zero if libgcc has yet to look.
+  uint64_t next;
+  bool is_array;  // Of tables.
+  bool is_typical;  // It is as __register_frame makes them, so it is no other variable's target.
+};
 
 // A node of the tree is a lock, two 32-bit numbers, and its entries. Those of an inner node are the
 // highest address below a child and that child. Those of a leaf are a start, a size and a record.
@@ -43,6 +59,8 @@ class RegistrySearch {
     return found_;
   }
 
+  bool has_met_damage() const { return has_met_damage_; }
+
  private:
   // Every loop reads through this, which bounds them all.
   Cursor read(uint64_t address, std::span<uint8_t> bytes) {
@@ -58,8 +76,16 @@ class RegistrySearch {
     return in.ok() ? std::optional(value) : std::nullopt;
   }
 
-  void search_list(uint64_t record) {
-    for (LoopCheck check; check.is_new(record);) record = search_record(record);
+  void search_list(uint64_t link) {
+    bool is_list = false;
+    for (LoopCheck check; check.is_new(link);) {
+      const std::optional<LibgccRecord> record = read_record(link);
+      if (!record) break;
+      is_list |= record->is_typical;
+      if (!search_tables(*record)) has_met_damage_ |= is_list;
+      link = record->next;
+    }
+    has_met_damage_ |= is_list && link != 0;
   }
 
   void search_tree(uint64_t node) {
@@ -76,16 +102,16 @@ class RegistrySearch {
         const uint64_t value = word_at(entry + word_).value_or(0);
         if (kind == kInnerNode && address_ <= key) node = value;
         if (kind == kLeafNode && address_ - key < value) {
-          search_record(word_at(entry + 2 * word_).value_or(0));
+          const auto record = read_record(word_at(entry + 2 * word_).value_or(0));
+          if (!record || !search_tables(*record)) has_met_damage_ = true;
         }
       }
     }
   }
 
-  // Gives the next record of its list, or zero if this is none.
-  uint64_t search_record(uint64_t record) {
+  std::optional<LibgccRecord> read_record(uint64_t address) {
     uint8_t bytes[kRecordWords * sizeof(uint64_t)];
-    Cursor in = read(record, {bytes, kRecordWords * word_});
+    Cursor in = read(address, {bytes, kRecordWords * word_});
     uint64_t fields[kRecordWords];
     for (uint64_t& field : fields) field = in.unsigned_of(word_);
     const bool is_little = machine_.byte_order == Endian::little;
@@ -93,16 +119,27 @@ class RegistrySearch {
       return (fields[kFlags] >> (is_little ? bit : 8 * word_ - 1 - bit) & 1) != 0;
     };
     const bool is_sorted = has_flag(0);
-    const bool is_array = has_flag(1);
     // Once an exception has passed, the table is an index that begins with what was registered.
     const uint64_t table = is_sorted ? word_at(fields[kTable]).value_or(0) : fields[kTable];
-    if (table == 0) return 0;
-    if (is_sorted && address_ < fields[kLowestAddress]) return fields[kNext];
-    if (!is_array) search_section(table);
-    for (uint64_t slot = table; is_array && word_at(slot).value_or(0) != 0; slot += word_) {
-      search_section(word_at(slot).value_or(0));
+    if (table == 0) return std::nullopt;
+    return LibgccRecord{
+        .table = table,
+        .lowest_address = is_sorted ? fields[kLowestAddress] : 0,
+        .next = fields[kNext],
+        .is_array = has_flag(1),
+        .is_typical = fields[kTextBase] == 0 && fields[kDataBase] == 0 &&
+                      (is_sorted || fields[kLowestAddress] == machine_.address_mask())};
+  }
+
+  // This and search_section() are false if they meet damage.
+  bool search_tables(const LibgccRecord& record) {
+    if (address_ < record.lowest_address) return true;
+    if (!record.is_array) return search_section(record.table);
+    bool is_sound = true;
+    for (uint64_t slot = record.table; word_at(slot).value_or(0) != 0; slot += word_) {
+      is_sound &= search_section(word_at(slot).value_or(0));
     }
-    return fields[kNext];
+    return is_sound;
   }
 
   // A static program registers its own large table, which is better searched as the module's.
@@ -115,17 +152,19 @@ class RegistrySearch {
            });
   }
 
-  void search_section(uint64_t entry) {
-    if (is_constant(entry)) return;
+  bool search_section(uint64_t entry) {
+    if (is_constant(entry)) return true;
     for (uint8_t bytes[8];;) {
       Cursor in = read(entry, bytes);
+      // The four zeros that end a table may be the last of their page.
+      if (!in.ok()) return memory_.read_unsigned(entry, 4) == 0;
       const uint32_t length = in.u32();
       const uint32_t distance = in.u32();
-      if (length < 4 || length == UINT32_MAX) return;
+      if (length < 4 || length == UINT32_MAX) return length == 0;
       const uint64_t common = entry + 4 - distance;
       if (distance != 0) {
         const std::optional<AddressRange> function = function_of(common, entry, length);
-        if (!function) return;
+        if (!function) return false;
         if (function->contains(address_)) found_ = {{common, entry + 4 + length}, entry};
       }
       entry += 4 + uint64_t{length};
@@ -156,6 +195,7 @@ class RegistrySearch {
   CodeMap& code_;
   const uint64_t address_;
   uint64_t reads_ = 0;
+  bool has_met_damage_ = false;
   std::optional<RegisteredEntry> found_;
 };
 
@@ -185,17 +225,18 @@ EntryLookup RegisteredEntry::parse(const Architecture& machine, Bytes bytes,
                         address);
 }
 
-std::optional<RegisteredEntry> find_registered_entry(Memory& memory, CodeMap& code,
+Result<std::optional<RegisteredEntry>> find_registered_entry(Memory& memory, CodeMap& code,
                                                      AddressRange libgcc, uint64_t program,
                                                      uint64_t address) {
   RegistrySearch search(memory, code, address);
   if (const std::optional<RegisteredEntry> found = search.among(libgcc)) return found;
   const Module* module = code.module_at(program);
-  if (module == nullptr) return std::nullopt;
-  for (const uint64_t variable : code.tables_of(*module).frame_registries()) {
+  const FileTables& tables = module != nullptr ? code.tables_of(*module) : kNoFileTables;
+  for (const uint64_t variable : tables.frame_registries()) {
     const AddressRange word{variable, variable + memory.architecture().address_size};
     if (const std::optional<RegisteredEntry> found = search.among(word)) return found;
   }
+  if (search.has_met_damage()) return Error::of("are damaged, or too many to search");
   return std::nullopt;
 }
 

@@ -30,9 +30,11 @@ class SnapshotCode final : public CodeMap {
     if (modules.empty() || unregistered_.find(address) != nullptr) return std::nullopt;
     const auto libgcc = std::ranges::find_if(modules, is_shared_libgcc, &Module::path);
     Memory& memory = runtimes_.memory();
-    const std::optional<RegisteredEntry> entry = find_registered_entry(
+    const Result<std::optional<RegisteredEntry>> found = find_registered_entry(
         memory, *this, libgcc != modules.end() ? variables_of(*libgcc) : AddressRange(),
         modules.front().range.begin, address);
+    if (!found) binaries_.finder().warnings().add("the tables of __register_frame: ", found.error());
+    const std::optional<RegisteredEntry> entry = found.value_or(std::nullopt);
     if (!entry) {
       (void)unregistered_.insert(address, true);
       return std::nullopt;

@@ -79,6 +79,13 @@ def test_frames_that_only_libgcc_knows(registering, libgcc, state):
     check_registered_frames(registering / libgcc, state)
 
 
+@pytest.mark.parametrize("libgcc, state", [("shared", "bad-table"), ("static", "bad-link")])
+def test_damage_to_what_libgcc_knows(registering, libgcc, state):
+    _, report = report_from(f"{PRELOAD} {registering / libgcc} fault {state}")
+    assert names(crashed_frames(report))[:2] == ["finish", "??"]
+    assert "__register_frame: are damaged" in " ".join(report["warnings"])
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("state", ["", "sorted"])
 def test_the_tree_of_a_later_libgcc(registering, state):
@@ -134,6 +141,7 @@ def test_node(way):
     inner, _, _ = find_chain(thread["frames"], ["inner", "outer", "node::Start"])
     assert (Path(inner["file"]).name, inner["language"]) == ("app.js", "javascript")
     assert thread["end"] == "outermost frame"
+    assert "__register_frame" not in " ".join(report["warnings"])
 
 
 @pytest.mark.full

@@ -1,9 +1,10 @@
 // Generates code for x86-64 that only __register_frame knows how to unwind, and runs it.
 //
-// usage: registers_frames END [sorted]
+// usage: registers_frames END [sorted | bad-table | bad-link]
 //
 // END is `compare`, which checks spoor_capture against libgcc's unwinder, `fault` or `wait`.
-// `sorted` lets libgcc look through its tables first, which changes how it keeps them.
+// `sorted` lets libgcc look through its tables first, which changes how it keeps them. The
+// other two damage the table of the code that runs, or the list that leads to it.
 #include <spoor/spoor.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 #include <unwind.h>
 
 void __register_frame(void* table);    // NOLINT(*-reserved-identifier, *-identifier-naming)
+// NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming)
+void __register_frame_info(void* table, void* record);
 void __deregister_frame(void* table);  // NOLINT(*-reserved-identifier, *-identifier-naming)
 
 // push %rbp; sub $32,%rsp; mov $1,%ebp; call *%rdi; add $32,%rsp; pop %rbp; ret
@@ -24,6 +27,7 @@ static const char kTable[] =
     "\x18\0\0\0\x1c\0\0\0\xc0\xff\xff\xff\x12\0\0\0\0\x41\x0e\x10\x86\2\x44\x0e\x30\0\0\0"
     "\0\0\0";
 enum { kTableOffset = 32, kSlot = 128, kSlots = 400 };
+enum { kVersionOffset = 8, kLinkWord = 5 };
 
 static const char* end;
 static int is_sorted;
@@ -52,7 +56,8 @@ static void finish(void) {
 
 int main(int argc, char** argv) {
   end = argv[1];
-  is_sorted = argc > 2;
+  const char* const state = argc > 2 ? argv[2] : "";
+  is_sorted = strcmp(state, "sorted") == 0;
   char* slots = mmap(NULL, (size_t)kSlots * kSlot, PROT_READ | PROT_WRITE | PROT_EXEC,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   for (size_t index = 0; index < kSlots; ++index) {
@@ -62,6 +67,13 @@ int main(int argc, char** argv) {
     __register_frame(slot + kTableOffset);
     if (index % 3 == 0) __deregister_frame(slot + kTableOffset);
   }
-  ((void (*)(void (*)(void)))(slots + (size_t)200 * kSlot))(finish);
+  char* const code = slots + (size_t)200 * kSlot;
+  if (strcmp(state, "bad-table") == 0) code[kTableOffset + kVersionOffset] = 99;
+  if (strcmp(state, "bad-link") == 0) {
+    static uintptr_t record[8];
+    __register_frame_info(slots + kTableOffset, record);
+    record[kLinkWord] = 8;
+  }
+  ((void (*)(void (*)(void)))code)(finish);
   return 0;
 }
