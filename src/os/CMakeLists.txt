@@ -29,6 +29,7 @@ else()
     linux/fault.cpp
     linux/file.cpp
     linux/file_system.cpp
+    linux/fork.cpp
     linux/landmark.cpp
     linux/launch.cpp
     linux/loader.cpp

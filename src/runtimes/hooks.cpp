@@ -27,9 +27,15 @@ void Hooks::remove(size_t index) {
 void Hooks::for_each(FunctionRef<void(const Hook&)> visit) const {
   for (const Place& place : places_) {
     if ((place.state & kActive) == 0) continue;
+    const uintptr_t forks = forks_;  // The hook itself may fork.
     if ((place.state.fetch_add(kVisitor) & kActive) != 0) visit(place.hook);
-    place.state -= kVisitor;
+    if (forks_ == forks) place.state -= kVisitor;
   }
+}
+
+void Hooks::forget_visitors() {
+  ++forks_;
+  for (Place& place : places_) place.state &= kActive;
 }
 
 bool walk_interpreter(const Hook& hook, uint64_t thread,

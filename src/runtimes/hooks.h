@@ -29,6 +29,9 @@ class Hooks {
   // No hook is removed while it is being visited.
   void for_each(FunctionRef<void(const Hook&)> visit) const;
 
+  // In the child of a fork, where the calls of other threads will never return.
+  void forget_visitors();
+
  private:
   static constexpr uintptr_t kActive = 1;
   static constexpr uintptr_t kVisitor = 2;
@@ -41,6 +44,7 @@ class Hooks {
   // First, where a reader in another process looks to see if there are any.
   std::atomic<uintptr_t> count_ = 0;
   std::array<Place, 16> places_;
+  uintptr_t forks_ = 0;
 };
 
 // Calls the hook's walk() with a recorder that returns whether to go on. False if it had to be cut

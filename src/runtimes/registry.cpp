@@ -1,5 +1,8 @@
 #include "runtimes/registry.h"
 
+#include <memory>
+
+#include "os/fork.h"
 #include "os/landmark.h"
 #include "runtimes/method_reader.h"
 #include "support/lasting.h"
@@ -22,6 +25,22 @@ struct Writer {
 constinit Lasting<Writer> writer;
 // Removing a hook waits for the runtime's code, which may be waiting to register methods.
 constinit os::Mutex hooks_mutex;
+
+// Taking the locks ahead of a fork could deadlock with a runtime's own handlers. What is published
+// is whole at every instant, so the child starts again from that.
+void forget_other_threads() {
+  std::construct_at(&hooks_mutex);
+  published.hooks.forget_visitors();
+  MethodTree& methods = std::construct_at(&*writer)->methods;
+  methods.abandon();
+  methods.commit();  // The fork may have come between a new root and its generation.
+}
+
+void publish() {
+  static constinit std::atomic<bool> is_published;
+  os::set_landmark(&published);
+  if (!is_published.exchange(true)) os::run_in_forked_child(forget_other_threads);
+}
 
 // The tree's own nodes, which are always mapped.
 struct OwnWords {
@@ -57,7 +76,7 @@ Status change_methods(FunctionRef<Status(MethodTree&)> change) {
 }  // namespace
 
 Status add_methods(MethodRecords records, const char* language, std::span<uintptr_t> starts) {
-  os::set_landmark(&published);
+  publish();
   LiveCode::use_method_rules(own_method_rule);
   LiveCode code;
   return change_methods([&](MethodTree& methods) -> Status {
@@ -89,7 +108,7 @@ uintptr_t find_method(uintptr_t address) {
 }
 
 std::optional<size_t> add_hook(const Hook& hook) {
-  os::set_landmark(&published);
+  publish();
   const os::Lock lock(hooks_mutex);
   const std::optional<size_t> index = published.hooks.add(hook);
   if (index && hook.walk != nullptr) ++interpreter_count;
@@ -112,7 +131,7 @@ bool set_order(std::span<const char* const> names) {
     used += name.copy(order + used, name.size());
     order[used++] = '\n';
   }
-  os::set_landmark(&published);
+  publish();
   const os::Lock lock(writer->mutex);
   std::memcpy(published.order, order, sizeof order);
   return true;

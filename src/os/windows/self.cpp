@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "os/background.h"
+#include "os/fork.h"
 #include "os/process_identity.h"
 #include "os/processors.h"
 #include "os/shared_library.h"
@@ -60,6 +61,8 @@ size_t usable_processors() {
 void yield_processor() { SwitchToThread(); }
 
 bool enter_background_copy() { return false; }
+
+void run_in_forked_child(void (* /*action*/)()) {}
 
 void* load_function(const char* library, const char* name) {
   wchar_t path[kMaxPath] = {};
