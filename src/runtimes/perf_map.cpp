@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kNoPosition = std::string_view::npos;
 constexpr size_t kLongestPerfLine = 256 * kKiB;
-// A process's start and a file's time come from different clocks.
+// The times that are compared come from different clocks or file systems.
 constexpr uint64_t kClockSlackNs = 2'000'000'000;
 
 std::optional<uint64_t> take_hex(std::string_view& line) {
@@ -101,6 +101,10 @@ Result<std::optional<os::File>> open_perf_map(Arena& arena, Warnings& warnings,
   } else if (info->modified_ns + kClockSlackNs < identity->started_ns) {
     warnings.add(path, ": is ignored, as it is older than the process");
   } else {
+    // It may as well have been copied here after the core, or have grown since gcore took that.
+    if (process.dumped_ns != 0 && info->modified_ns > process.dumped_ns + kClockSlackNs) {
+      warnings.add(path, ": is newer than the core, so the names from it may be wrong");
+    }
     return std::optional(file.take());
   }
   return std::nullopt;

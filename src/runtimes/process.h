@@ -10,7 +10,9 @@ struct RuntimeProcess {
 
   Kind kind = Kind::kThis;
   uint64_t id = 0;
-  uint64_t user = 0;  // For a core, which records it.
+  // These two are for a core.
+  uint64_t user = 0;
+  uint64_t dumped_ns = 0;  // Since the epoch. Zero if unknown.
 };
 
 }  // namespace spoor

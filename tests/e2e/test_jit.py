@@ -123,6 +123,22 @@ def test_which_perf_maps_are_believed(registering):
         assert "function" not in frame and "belongs to another user" in warnings
 
 
+def test_a_perf_map_that_is_newer_than_the_core(registering):
+    core = kernel_core(f"{registering}/shared fault")
+    report = stacks_of(core)
+    start = int(crashed_frames(report)[1]["address"], 16) - 12
+    path = Path(f"/tmp/perf-{report['process']['id']}.map")
+    try:
+        path.write_text(f"{start:x} 12 generated\n")
+        for age, is_doubted in [(-60, False), (60, True)]:
+            os.utime(path, (0, core.stat().st_mtime + age))
+            report = stacks_of(core)
+            assert names(crashed_frames(report))[1] == "generated"
+            assert ("newer than the core" in " ".join(report["warnings"])) == is_doubted
+    finally:
+        path.unlink()
+
+
 NODE = "node --perf-basic-prof --interpreted-frames-native-stack"
 
 
