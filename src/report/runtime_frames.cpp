@@ -106,6 +106,21 @@ class RuntimeNamer {
   const std::span<const std::string_view> sources_;
 };
 
+Status add_interpreted_frames(Arena& arena, std::span<ReportThread> threads, Runtimes& runtimes) {
+  if (runtimes.interpreted_frames().empty()) return {};
+  Arena scratch;
+  HashMap<uint64_t, uint64_t> reported_ids(scratch);
+  for (const ReportThread& thread : threads) {
+    SPOOR_TRY(reported_ids.insert(runtimes.own_id_of(thread.id), thread.id));
+  }
+  const std::span<InterpretedFrame> frames = SPOOR_TRY(scratch.copy(runtimes.interpreted_frames()));
+  for (InterpretedFrame& frame : frames) {
+    const uint64_t* id = reported_ids.find(frame.thread);
+    frame.thread = id != nullptr ? *id : 0;
+  }
+  return interleave(arena, threads, frames, runtimes.warnings());
+}
+
 // The perf map is read only if something may be gained by it.
 Status name_by_runtimes(Arena& arena, Report& report, Runtimes& runtimes) {
   Vector<uint64_t> addresses(arena);
@@ -132,7 +147,7 @@ Result<Report> with_runtime_frames(Arena& arena, const Report& native, Runtimes&
   Report report = native;
   report.threads = SPOOR_TRY(arena.copy(native.threads));
   report.leaks = SPOOR_TRY(arena.copy(native.leaks));
-  SPOOR_TRY(interleave(arena, report.threads, runtimes.interpreted_frames(), runtimes.warnings()));
+  SPOOR_TRY(add_interpreted_frames(arena, report.threads, runtimes));
   SPOOR_TRY(name_by_runtimes(arena, report, runtimes));
   const std::string_view cause = SPOOR_TRY(describe_cause(arena, report));
   if (!cause.empty()) report.cause = cause;

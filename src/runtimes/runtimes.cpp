@@ -1,6 +1,7 @@
 #include "runtimes/runtimes.h"
 
 #include "os/address_space.h"
+#include "os/process_identity.h"
 #include "os/self.h"
 #include "runtimes/perf_map.h"
 
@@ -92,6 +93,12 @@ Status Runtimes::record_interpreted_frames(std::span<const uint64_t> threads) {
     }
     return status;
   });
+}
+
+uint64_t Runtimes::own_id_of(uint64_t thread) const {
+  if (process_.kind != RuntimeProcess::Kind::kOther) return thread;
+  const std::optional<os::ProcessIdentity> identity = os::identify_process(thread);
+  return identity ? identity->own_id : thread;
 }
 
 Result<std::span<const std::string_view>> Runtimes::sources() {

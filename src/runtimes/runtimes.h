@@ -37,6 +37,8 @@ class Runtimes final : public RuntimeCode {
   Status find_interpreters();
   Status record_interpreted_frames(std::span<const uint64_t> threads);
   std::span<const InterpretedFrame> interpreted_frames() const { return interpreted_.span(); }
+  // The id that those frames give a thread. In a container it is not the one seen from outside.
+  uint64_t own_id_of(uint64_t thread) const;
 
   bool has_registrations() const { return !registries_.empty(); }
   // The names of all sources, in the order in which they are to be asked.

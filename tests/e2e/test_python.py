@@ -7,7 +7,7 @@ from conda import conda_package
 from cores import kernel_core
 from crashing import PRELOAD, crashed_frames, names, report_from
 from harness import PROGRAMS, sh
-from processes import live_report, stacks_of, thread_with
+from processes import live_report, stacks_of, thread_with, waiting
 
 SCRIPT = PROGRAMS / "shop.py"
 CHAIN = ["finish", "descend", "Till.__init__", "größe", "価格", "<module>"]
@@ -58,6 +58,21 @@ def test_a_core(python):
 
 def test_a_living_process(python):
     check_stacks(live_report(f"{python} {SCRIPT} wait"), "wait")
+
+
+def test_a_thread_in_a_container_whose_native_stack_ends_early():
+    # xor %ebp,%ebp; push %rbp; push %rbp; mov $34,%eax; syscall
+    Path("lost.py").write_text(
+        "import ctypes, mmap\n"
+        "page = mmap.mmap(-1, 4096, prot=7)\n"
+        "page.write(bytes.fromhex('31ed5555b8220000000f05'))\n"
+        "pause = ctypes.CFUNCTYPE(None)(ctypes.addressof(ctypes.c_char.from_buffer(page)))\n"
+        "def rest(): print(flush=True); pause()\n"
+        "rest()\n")
+    with waiting("unshare -rp --kill-child /usr/bin/python3.11 lost.py") as parent:
+        child = Path(f"/proc/{parent}/task/{parent}/children").read_text()
+        thread, = stacks_of(int(child))["threads"]
+    assert names(thread["frames"]) == ["??", "rest", "<module>"]
 
 
 def test_deep_recursion_keeps_both_ends():
