@@ -160,12 +160,13 @@ def test_arguments_are_shown_only_when_asked(launcher, value):
     assert argument(update, "value") == value
 
 
-@pytest.mark.parametrize("linking, is_core", [("", False), ("-static", False), ("", True)])
-def test_the_original_fault_leads(linking, is_core):
-    sh(f"gcc -g {linking} -xc - -o prog", """#include <signal.h>
+@pytest.mark.parametrize("linking, is_core, use, words", [
+    ("", False, "=1", "write to"), ("-static", False, "", "read of"), ("", True, "=1", "write to")])
+def test_the_original_fault_leads(linking, is_core, use, words):
+    sh(f"gcc -g {linking} -DUSE={use} -xc - -o prog", """#include <signal.h>
        #include <stdlib.h>
        static void give_up(int n, siginfo_t* info, void* context) { abort(); }
-       static void parse(void) { *(volatile int*)0x12345670 = 1; }
+       static void parse(void) { *(volatile int*)0x12345670 USE; }
        int main(void) {
          struct sigaction action = {.sa_sigaction = give_up, .sa_flags = SA_SIGINFO};
          sigaction(SIGSEGV, &action, 0);
@@ -177,7 +178,7 @@ def test_the_original_fault_leads(linking, is_core):
         done, report = report_from("spoor run ./prog")
         assert died_by(done, signal.SIGABRT)
     assert (report["signal"]["name"], report["original_fault"]["name"]) == ("SIGABRT", "SIGSEGV")
-    assert "unmapped memory (0x12345670) in parse" in report["cause"]
+    assert f"{words} unmapped memory (0x12345670) in parse" in report["cause"]
 
 
 def test_a_living_process(idling):
