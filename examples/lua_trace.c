@@ -67,23 +67,37 @@ static const struct Place* place_of(const lua_Debug* frame) {
   return &places[place_count++];
 }
 
+/* A coroutine may have several runs, with those of others between. They share its list of frames. */
 static bool has_outer_run(const struct Run* run) {
-  return run->outer != NULL && run->outer->state == run->state;
+  const struct Run* outer = run->outer;
+  while (outer != NULL && outer->state != run->state) outer = outer->outer;
+  return outer != NULL;
+}
+
+/* Where in that list the frames of the runs inside this one end. */
+static int first_level_of(const struct Run* run) {
+  const struct CallInfo* last = NULL;
+  for (const struct Run* inner = innermost_run; inner != run; inner = inner->outer) {
+    if (inner->state == run->state) last = inner->first_call;
+  }
+  int level = 0;
+  lua_Debug frame;
+  while (last != NULL && lua_getstack(run->state, level++, &frame) && frame.i_ci != last) continue;
+  return level;
 }
 
 /* At a capture. Lua lists its C functions too, but those are on the native stack already. */
 static void walk(void* context, uint64_t thread, spoor_recorder* record, void* trace) {
   (void)context;
   if (thread != 0) return;
-  int level = 0;
   for (const struct Run* run = innermost_run; run != NULL; run = run->outer) {
+    int level = first_level_of(run);
     lua_Debug frame;
     while (lua_getstack(run->state, level++, &frame) && lua_getinfo(run->state, "nSl", &frame)) {
       if (strcmp(frame.what, "C") == 0) continue;
       if (!record(trace, (uintptr_t)place_of(&frame) + 1, run)) return;
       if (frame.i_ci == run->first_call && has_outer_run(run)) break;
     }
-    if (!has_outer_run(run)) level = 0; /* The next belongs to another coroutine. */
   }
 }
 

@@ -129,9 +129,9 @@ def test_names_survive_resolving_later(toy):
 @pytest.fixture(scope="session")
 def lua_trace(tmp_path_factory):
     return built(tmp_path_factory, "lua",
-                 f"gcc -g -O2 {ROOT}/examples/lua_trace.c {LINK} -lspoor "
+                 f"gcc -g -O2 {ROOT}/examples/lua_trace.c {PROGRAMS}/lua_on_main.c {LINK} -lspoor "
                  "-l:liblua5.4.a -lm -Wl,--wrap=luaV_execute,--wrap=__longjmp_chk "
-                 "-o prog") / "prog"
+                 "-Wl,--wrap=luaL_openlibs -o prog") / "prog"
 
 
 def lua_stack(command):
@@ -159,3 +159,12 @@ def test_lua_after_errors_and_yields(lua_trace):
     assert lua_stack(f"{lua_trace} a.lua") == [
         "audit", "step:2", "(anonymous):3", "luaB_auxwrap", "(anonymous):5", "luaB_pcall",
         "main chunk:5", "main"]
+
+
+def test_a_coroutine_that_calls_back_into_the_main_state(lua_trace):
+    Path("a.lua").write_text(
+        "local function back() audit() end\n"
+        "local resume = coroutine.wrap(function() on_main(back) end)\n"
+        "resume()\n")
+    assert lua_stack(f"{lua_trace} a.lua") == [
+        "audit", "(anonymous):1", "(anonymous):2", "luaB_auxwrap", "main chunk:3", "main"]
