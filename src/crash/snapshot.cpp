@@ -44,7 +44,7 @@ struct OwnProcess {
 Snapshot::Snapshot(Arena& arena, Finder& finder, const os::Fault& fault)
     : arena_(arena), finder_(finder), fault_(fault), assembler_(arena), contexts_(arena) {
   innermost_.address = {registers_of(fault.context).pc};
-  crashed_ = {.id = os::this_thread_id(),
+  crashed_ = {.id = fault.thread.value_or(os::this_thread_id()),
               .name = os::this_thread_name(thread_name_),
               .has_crashed = true,
               .stack = {{&innermost_, 1}, "it could not be unwound"}};
@@ -91,7 +91,9 @@ Status Snapshot::list_other_threads(Vector<os::ParkedThread>& threads) {
   const os::Parking parking =
       SPOOR_TRY(os::park_other_threads([&](os::ParkedThread thread) -> Status {
         thread.name = SPOOR_TRY(arena_.copy(thread.name));
-        return threads.push(thread);
+        if (thread.id != crashed_.id) return threads.push(thread);
+        crashed_.name = thread.name;
+        return {};
       }));
   if (parking.knows_all_threads) return {};
   constexpr std::string_view kWarning = "without /proc, threads that block signals are not listed";

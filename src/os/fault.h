@@ -32,6 +32,7 @@ struct Fault {
   bool is_abort = false;
   std::optional<uint64_t> sender;  // The process that sent the signal, if one did.
   const void* context = nullptr;   // For read_context().
+  std::optional<uint64_t> thread;  // The one that crashed, where another may report in its place.
 };
 
 // `report` may leave the other threads parked. They are resumed if the process is to live on.

@@ -69,7 +69,8 @@ void make_report(const EXCEPTION_RECORD& record, const CONTEXT& context) {
   reported_code = record.ExceptionCode;
   reported_context = address_of(&context);
   char code[10];
-  const Fault fault = decode_exception(record, context, code);
+  Fault fault = decode_exception(record, context, code);
+  fault.thread = crashed_thread;
   if (fault.is_abort) {
     // A thread's first question to the C++ library allocates, so ask before any thread is parked.
     run_guarded(kLingerMs, [] { thrown_in_this_thread(); });
@@ -118,6 +119,7 @@ bool is_search_for_catch(const EXCEPTION_RECORD& record) {
 LONG WINAPI on_unhandled_exception(EXCEPTION_POINTERS* exception) {
   if (is_search_for_catch(*exception->ExceptionRecord)) return EXCEPTION_CONTINUE_EXECUTION;
   const bool goes_first = has_earlier_recovered;
+  if (goes_first) end_own_election();  // If it recovered by a jump, what follows is no echo.
   if (!goes_first) report_once(*exception->ExceptionRecord, *exception->ContextRecord);
   has_earlier_recovered = true;  // It may do so by a jump.
   const LONG verdict = call_earlier_filter(exception);

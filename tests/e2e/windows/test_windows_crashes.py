@@ -91,6 +91,20 @@ def test_an_earlier_filter_that_has_recovered_goes_first():
     assert "touch_guarded_page" in mended["cause"] and "store" in fatal["cause"]
 
 
+def test_a_crash_just_after_a_filter_has_jumped():
+    done, (mended, fatal) = reports_from("wine crashes.exe filter_jumps")
+    assert done.returncode == VIOLATION
+    assert "divide" in mended["cause"] and "store" in fatal["cause"]
+
+
+def test_an_abort_that_the_watchdog_has_to_report():
+    done, report = report_from("wine crashes.exe abort_with_malloc_held")
+    assert done.returncode == ABORT
+    crashed, holder = report["threads"]
+    find_chain(crashed["frames"], ["give_up", "main"])
+    find_chain(holder["frames"], ["hold_malloc"])
+
+
 def test_a_relocated_library_and_paths_beyond_ascii():
     sh("mkdir 'следы 🐾' && mv crashes.exe plugin.dll 'следы 🐾'")
     _, report = report_from("SPOOR_OUTPUT=足跡.json wine 'следы 🐾/crashes.exe' plugin;"

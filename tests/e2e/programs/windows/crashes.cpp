@@ -7,11 +7,13 @@
 #include <windows.h>
 
 #include <cassert>
+#include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 // A function that keeps its own frame and its own name.
 #define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
@@ -94,6 +96,13 @@ FRAME void idle() {
 FRAME void hold_heaps() {
   HANDLE heaps[16];
   for (DWORD index = GetProcessHeaps(16, heaps); index-- > 0;) HeapLock(heaps[index]);
+  SetEvent(ready);
+  Sleep(INFINITE);
+}
+
+// The system's own heap stays free, so that threads can still start.
+FRAME void hold_malloc() {
+  HeapLock(function_in<HANDLE()>(L"msvcrt.dll", "_get_heap_handle")());
   SetEvent(ready);
   Sleep(INFINITE);
 }
@@ -194,6 +203,19 @@ LONG WINAPI say_and_abort(EXCEPTION_POINTERS* /*exception*/) {
   std::abort();
 }
 
+std::jmp_buf recovery;
+
+LONG WINAPI jump_once(EXCEPTION_POINTERS* /*exception*/) {
+  static bool has_jumped = false;
+  if (!std::exchange(has_jumped, true)) std::longjmp(recovery, 1);
+  return EXCEPTION_CONTINUE_SEARCH;
+}
+
+FRAME void crash_twice() {
+  if (_setjmp(recovery, nullptr) == 0) divide();
+  write_null();
+}
+
 // The system's own way to end needs the heap.
 LONG WINAPI end_at_once(EXCEPTION_POINTERS* /*exception*/) { return EXCEPTION_EXECUTE_HANDLER; }
 
@@ -223,6 +245,7 @@ const Scenario scenarios[] = {
     {"other_threads", [] { start(idle), await(ready), write_null(); }},
     {"heap_lock_held", [] { start(hold_heaps), await(ready), write_null(); },
      [] { SetUnhandledExceptionFilter(end_at_once); }},
+    {"abort_with_malloc_held", [] { start(hold_malloc), await(ready), give_up(); }},
     {"loader_lock_held", [] { hold_loader(), await(ready), write_null(); }},
     {"eight_at_once",
      [] {
@@ -246,6 +269,7 @@ const Scenario scenarios[] = {
     {"filter_aborts", fault, [] { SetUnhandledExceptionFilter(say_and_abort); }},
     {"filter_recovers", [] { touch_guarded_page(), touch_guarded_page(), write_null(); },
      [] { SetUnhandledExceptionFilter(unprotect); }},
+    {"filter_jumps", crash_twice, [] { SetUnhandledExceptionFilter(jump_once); }},
     {"abort_handler", give_up, [] { std::signal(SIGABRT, [](int) { _exit(42); }); }},
 };
 
