@@ -206,10 +206,11 @@ class EpilogueReader {
 
 }  // namespace
 
-Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::FunctionTable& table,
+Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, PeTableFinder table_for,
                                                      const FrameState& frame) {
   constexpr int kMaxJumps = 4;
   uint64_t pc = frame.registers.pc;
+  os::FunctionTable table = table_for(frame.lookup_address());
   std::optional<PeEntry> entry = find_pe_entry(table, frame.lookup_address());
   if (!entry) return std::nullopt;
   // A jump may be a tail call, or lead to the function's cold part. Either way the frame is as it
@@ -219,7 +220,9 @@ Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::F
     if (reader.is_epilogue()) return SPOOR_TRY(reader.frame().rule());
     const std::optional<uint64_t> target = reader.jump_target();
     if (!target) break;
-    entry = find_pe_entry(table, pc = *target);
+    pc = *target;
+    table = table_for(pc);
+    entry = find_pe_entry(table, pc);
     if (!entry) return pe_leaf_rule(0);
   }
   return SPOOR_TRY(rule_from_pe_entry(memory, table.base, *entry, pc));

@@ -2,14 +2,18 @@
 // function's prologue does. Epilogues are not described, but have a fixed form, so they are read.
 #pragma once
 
+#include "base/function_ref.h"
 #include "os/loader.h"
 #include "target/memory.h"
 #include "unwind/rule.h"
 
 namespace spoor {
 
+// The table to search for an address. A JIT compiler's are had one entry at a time.
+using PeTableFinder = FunctionRef<os::FunctionTable(uint64_t address)>;
+
 // Nothing if no entry covers the frame's address.
-Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, const os::FunctionTable& table,
+Result<std::optional<UnwindRule>> rule_from_pe_table(Memory& memory, PeTableFinder table_for,
                                                      const FrameState& frame);
 
 // What the entry for an address covers. Empty if there is none.

@@ -35,9 +35,10 @@ class Stepper {
     const bool is_code = module != nullptr && module->has_code_at({address_});
     if (is_code && by_tables(*module)) return end_;
     // Outside every module there may still be code, from a JIT compiler.
-    if (module == nullptr &&
-        by_pe_table(os::registered_function_at(static_cast<uintptr_t>(address_))))
-      return end_;
+    const auto registered = [](uint64_t address) {
+      return os::registered_function_at(static_cast<uintptr_t>(address));
+    };
+    if (module == nullptr && by_pe_table(registered)) return end_;
     const bool is_wild = !is_code && (module != nullptr || !memory_.read_unsigned(address_, 1));
     if (!is_code && by_runtime()) return end_;
     if (is_wild && !callee_.is_interrupted) return StackEnd::kBadReturnAddress;
@@ -60,8 +61,9 @@ class Stepper {
 
   bool by_tables(const Module& module) {
     const LoadedTables loaded(memory_, module);
-    if (loaded.function_table())
-      return by_pe_table(*loaded.function_table()) || by_method_rule() || by_pe_leaf();
+    if (const std::optional<os::FunctionTable>& table = loaded.function_table()) {
+      return by_pe_table([&](uint64_t) { return *table; }) || by_method_rule() || by_pe_leaf();
+    }
     const std::optional<ArmEntry> arm_entry = find_arm_entry(loaded.arm_index(), address_);
     if (by_planted_address(loaded) || by_cfi(loaded.find_entry(address_), module.bias)) return true;
     // Arm's tables hold only at calls, so for other places they are the last resort.
@@ -140,8 +142,8 @@ class Stepper {
     return rule ? believe(*rule) : note_damage();
   }
 
-  bool by_pe_table(const os::FunctionTable& table) {
-    const Result<std::optional<UnwindRule>> rule = rule_from_pe_table(memory_, table, callee_);
+  bool by_pe_table(PeTableFinder table_for) {
+    const Result<std::optional<UnwindRule>> rule = rule_from_pe_table(memory_, table_for, callee_);
     return rule ? *rule && believe(**rule) : note_damage();
   }
 

@@ -11,17 +11,21 @@ namespace {
 
 using Code = std::vector<uint8_t>;
 
-// One function at 0x100, with its unwind information at 0x40.
+// A function at 0x100 and its cold part at 0x1c0, each in a table of its own. They share the unwind
+// information at 0x40.
 Result<std::optional<UnwindRule>> rule_at(uint32_t offset, const Code& info,
                                           const Code& code = {}) {
-  Code image = {0, 1, 0, 0, 0x80, 1, 0, 0, 0x40, 0, 0, 0};
+  Code image = {0, 1, 0, 0, 0x80, 1, 0, 0, 0x40, 0, 0, 0, 0xc0, 1, 0, 0, 0, 2, 0, 0, 0x40, 0, 0, 0};
   image.resize(0x200);
   std::ranges::copy(info, &image[0x40]);
   std::ranges::copy(code, &image[0x100 + offset]);
   BytesMemory memory(kX86_64Architecture, image);
   FrameState frame;
   frame.registers.pc = 0x100 + offset;
-  return rule_from_pe_table(memory, {Bytes(image).first(12)}, frame);
+  const auto table_for = [&](uint64_t address) {
+    return os::FunctionTable{Bytes(image).subspan(address < 0x1c0 ? 0 : 12, 12)};
+  };
+  return rule_from_pe_table(memory, table_for, frame);
 }
 
 // push rdi; sub rsp, 32; and rbx is saved in the caller's frame.
@@ -44,6 +48,10 @@ TEST(PeTables, TellsATailCallFromASwitch) {
   EXPECT_EQ(must(rule_at(20, kHomed, {0x48, 0xff, 0xe0}))->cfa_offset, 8);
   EXPECT_EQ(must(rule_at(20, kHomed, {0xeb, 0x10}))->cfa_offset, 48);
   EXPECT_EQ(must(rule_at(20, kHomed, {0xeb, 0x7f}))->cfa_offset, 8);
+}
+
+TEST(PeTables, FollowsAJumpIntoAnotherTable) {
+  EXPECT_EQ(must(rule_at(20, kHomed, {0xe9, 0xc0, 0, 0, 0}))->cfa_offset, 48);
 }
 
 TEST(PeTables, GoesOnWithAChainedEntry) {
