@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "object/elf.h"
 #include "support/hash.h"
 #include "support/lasting.h"
 #include "target/this_process.h"
+#include "unwind/code_identity.h"
 
 namespace spoor::api {
 namespace {
@@ -26,16 +26,11 @@ class PermanentCode {
     return {};
   }
 
-  void add(const os::LoadedImage& image, uint64_t address) {
-    for (size_t index = 0; index < os::segment_count(image); ++index) {
-      const os::LoadedSegment segment = os::segment_of(image, index);
-      const uintptr_t begin = image.bias + segment.address;
-      if (segment.type != elf::kSegmentLoad || address - begin >= segment.size) continue;
-      if (used_ >= slots_.size()) return;
-      if (const size_t next = used_++; next < slots_.size()) {
-        slots_[next].begin = begin;
-        slots_[next].end.store(begin + segment.size, std::memory_order_release);
-      }
+  void add(AddressRange code) {
+    if (code.empty() || used_ >= slots_.size()) return;
+    if (const size_t next = used_++; next < slots_.size()) {
+      slots_[next].begin = static_cast<uintptr_t>(code.begin);
+      slots_[next].end.store(static_cast<uintptr_t>(code.end), std::memory_order_release);
     }
   }
 
@@ -97,7 +92,7 @@ const spoor_libraries* spoor_note_libraries(const uintptr_t* addresses, size_t c
     if (!latest.empty() || api::find_noted(set, call) != nullptr) continue;
     const std::optional<os::LoadedImage> image = os::image_at(static_cast<uintptr_t>(call.value));
     if (image && os::is_permanent(*image)) {
-      api::permanent_code.add(*image, call.value);
+      api::permanent_code.add(segment_around(*image, static_cast<uintptr_t>(call.value)));
     } else if (image) {
       set = api::with(set, *image);
     }

@@ -93,30 +93,21 @@ Result<std::string_view> name_of(Arena& arena, const TypeInfo& type) {
 
 // A process may hold several C++ libraries, some loaded late or linked in privately. The one that
 // gave up has a frame on the stack.
-Result<os::Thrown> ask_module(Finder& finder, const Module& module) {
-  const Result<Binary*> binary = open_binary(finder, module);
-  if (!binary && binary.error().is_out_of_memory()) return binary.error();
-  if (!binary) return os::Thrown();
-  uint64_t address = 0;
-  SPOOR_TRY((*binary)->object().for_each_symbol(finder.arena(), [&](const Symbol& symbol) {
-    if (std::strcmp(symbol.name, "__cxa_get_globals") == 0) address = symbol.address;
-    return Status();
-  }));
-  if (address == 0) return os::Thrown();
-  return os::thrown_according_to(static_cast<uintptr_t>(module.bias.to_runtime({address}).value));
-}
-
 Result<os::Thrown> find_thrown(const Report& report, const ReportAssembler& assembler,
                                Finder& finder) {
   if (const os::Thrown thrown = os::thrown_in_this_thread(); thrown.object != nullptr)
     return thrown;
   // Below abort lie the C library's frames, and then those of whoever called it.
   constexpr size_t kModulesAsked = 2;
+  ModuleBinaries binaries(finder, {});
   std::optional<uint32_t> previous;
   size_t asked = 0;
   for (const ReportFrame& frame : report.threads.front().stack.frames) {
     if (!frame.module || std::exchange(previous, frame.module) == frame.module) continue;
-    const os::Thrown thrown = SPOOR_TRY(ask_module(finder, assembler.source_of(*frame.module)));
+    const std::optional<uint64_t> get_globals =
+        SPOOR_TRY(binaries.find_symbol(assembler.source_of(*frame.module), "__cxa_get_globals"));
+    const os::Thrown thrown =
+        get_globals ? os::thrown_according_to(static_cast<uintptr_t>(*get_globals)) : os::Thrown();
     if (thrown.object != nullptr || ++asked == kModulesAsked) return thrown;
   }
   return os::Thrown();

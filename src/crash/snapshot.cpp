@@ -27,16 +27,16 @@ struct OwnProcess {
     OwnProcess* own = SPOOR_TRY(finder.arena().make<OwnProcess>(finder, map));
     own->runtimes =
         SPOOR_TRY(Runtimes::create(own->memory, own->binaries, {.id = os::this_process_id()}));
-    own->unwinder = SPOOR_TRY(Unwinder::create(own->memory, own->binaries, *own->runtimes));
     return own;
   }
 
   OwnProcess(Finder& finder, const ModuleMap& map) : binaries(finder, map) {}
 
+  Result<Unwinder*> make_unwinder() { return Unwinder::create(memory, binaries, *runtimes); }
+
   LocalMemory memory;
   ModuleBinaries binaries;
   Runtimes* runtimes = nullptr;
-  Unwinder* unwinder = nullptr;
 };
 
 }  // namespace
@@ -75,7 +75,7 @@ Status Snapshot::take() {
   SPOOR_TRY(add_modules());
 
   OwnProcess& own = *SPOOR_TRY(OwnProcess::open(finder_, map_));
-  unwinder_ = own.unwinder;
+  unwinder_ = SPOOR_TRY(own.make_unwinder());
   runtimes_ = own.runtimes;
   has_hooks_ = runtimes_->has_hooks();
   const RawTrace trace = SPOOR_TRY(unwind(fault_.context, crashed_));
@@ -149,8 +149,9 @@ Result<Report> Snapshot::inspected(Finder& finder, const SymbolizerOptions& opti
         registers_of(context), vector_registers_from(kHost, os::vector_state_of(context))}));
   }
   OwnProcess& own = *SPOOR_TRY(OwnProcess::open(finder, map_));
+  Unwinder& unwinder = *SPOOR_TRY(own.make_unwinder());
   return Inspector(finder, options, {})
-      .inspect(arena, report_, {assembler_, threads, own.memory, *own.unwinder, own.binaries});
+      .inspect(arena, report_, {assembler_, threads, own.memory, unwinder, own.binaries});
 }
 
 Result<Report> Snapshot::with_runtimes(Finder& finder, const Report& report,

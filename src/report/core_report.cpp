@@ -86,7 +86,7 @@ class CoreReporter {
     const Module* library =
         stack.frames.empty() ? nullptr : binaries_.map().find(stack.frames[0].address);
     const std::optional<uint64_t> variable =
-        library != nullptr ? SPOOR_TRY(binaries_.find_variable(*library, "__abort_msg"))
+        library != nullptr ? SPOOR_TRY(binaries_.find_symbol(*library, "__abort_msg"))
                            : std::nullopt;
     if (!variable) return "";
     const uint64_t record = core_.read_word(*variable).value_or(0);

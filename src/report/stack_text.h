@@ -3,7 +3,7 @@
 //     0  store (inlined)  /src/lto.c:5:11
 //        update           /src/lto.c:9:3
 //     1  walk             /src/tree.c:14:10
-//        ... the frame above repeats 40 more times
+//        ... 40 more frames like frame 1
 //    42  _start+0x21      prog+0x1071
 //
 // A number stands for an address on the stack, so inlined calls share one.

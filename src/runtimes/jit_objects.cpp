@@ -1,6 +1,7 @@
 #include "runtimes/jit_objects.h"
 
 #include "object/elf.h"
+#include "support/loop_check.h"
 #include "target/memory_reads.h"
 
 namespace spoor {
@@ -23,7 +24,7 @@ Result<JitObjects*> JitObjects::read(Memory& memory, ModuleBinaries& binaries) {
   Arena scratch;
   Vector<Code> code(scratch);
   for (const Module& module : binaries.map().modules()) {
-    const auto descriptor = SPOOR_TRY(binaries.find_variable(module, "__jit_debug_descriptor"));
+    const auto descriptor = SPOOR_TRY(binaries.find_symbol(module, "__jit_debug_descriptor"));
     if (descriptor) SPOOR_TRY(objects->add_list(*descriptor, code));
   }
   objects->code_ = SPOOR_TRY(RangeMap<Code>::build(code.span(), arena, scratch));
@@ -37,15 +38,14 @@ Status JitObjects::add_list(uint64_t descriptor, Vector<Code>& code) {
   const uint64_t word = machine.address_size;
   Warnings& warnings = finder_.warnings();
   Arena scratch;
-  Arena for_seen;
-  HashMap<uint64_t, bool> seen(for_seen);
+  LoopCheck check;
   uint64_t total = 0;
   for (uint64_t entry = memory_.read_word(descriptor + 8 + word).value_or(0); entry != 0;) {
     uint64_t fields[3];
     const uint64_t size_offset = machine.machine == Machine::kX86 ? 12 : align_up(3 * word, 8);
     const std::optional<uint64_t> size = memory_.read_unsigned(entry + size_offset, 8);
     if (!size || !read_integers(memory_, entry, machine.address_size, fields) ||
-        !SPOOR_TRY(seen.insert(entry, true)).is_new) {
+        !check.is_new(entry)) {
       warnings.add(kJitSubject, ": is damaged at ", Hex{entry});
       break;
     }

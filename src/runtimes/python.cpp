@@ -131,7 +131,7 @@ Result<Python*> Python::find(Memory& memory, ModuleBinaries& binaries, const Mod
   if (state == nullptr) return nullptr;
 
   const uint64_t runtime = state->address + module.bias.value;
-  const std::optional<uint64_t> variable = SPOOR_TRY(binaries.find_variable(module, "Py_Version"));
+  const std::optional<uint64_t> variable = SPOOR_TRY(binaries.find_symbol(module, "Py_Version"));
   const uint64_t version = variable ? memory.read_word(*variable).value_or(0) : 0;
   Finder& finder = binaries.finder();
   if (const std::optional<PythonLayout> layout = PythonLayout::of(memory, runtime, version)) {

@@ -30,16 +30,14 @@ Result<Binary*> ModuleBinaries::of(const Module& module) {
   return *SPOOR_TRY(opened_.insert(&module, binary.value_or(nullptr))).value;
 }
 
-Result<std::optional<uint64_t>> ModuleBinaries::find_variable(const Module& module,
+Result<std::optional<uint64_t>> ModuleBinaries::find_symbol(const Module& module,
                                                               const char* name) {
   std::optional<uint64_t> address;
   const Binary* binary = SPOOR_TRY(of(module));
   if (binary == nullptr) return address;
   Arena scratch;
   const Status listed = binary->object().for_each_symbol(scratch, [&](const Symbol& symbol) {
-    if (symbol.kind != Symbol::Kind::kFunction && std::strcmp(symbol.name, name) == 0) {
-      address = symbol.address + module.bias.value;
-    }
+    if (std::strcmp(symbol.name, name) == 0) address = symbol.address + module.bias.value;
     return Status();
   });
   if (!listed && listed.error().is_out_of_memory()) return listed.error();

@@ -21,8 +21,8 @@ class ModuleBinaries {
 
   // Null if no file of that build is found. The only error is running out of memory.
   Result<Binary*> of(const Module& module);
-  // Where the module's own file defines a variable of this name.
-  Result<std::optional<uint64_t>> find_variable(const Module& module, const char* name);
+  // Where the module's own file defines a symbol of this name.
+  Result<std::optional<uint64_t>> find_symbol(const Module& module, const char* name);
   // Gives the answer ahead, for a module whose file was chosen or ruled out by other means.
   Status settle(const Module& module, Binary* binary);
 

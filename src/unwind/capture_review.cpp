@@ -29,12 +29,10 @@ CapturedStep captured_step_from(uintptr_t address) {
 std::span<Witness> list_witnesses(const FramePointers& start, std::span<Witness> room,
                                   size_t depth) {
   const KnownStack& known = os::own_copy(known_stack);
-  const uintptr_t top = known.high;
-  if (start.sp < known.low || start.sp >= top || room.size() < 2 * depth) return {};
+  const AddressRange stack{known.low, known.high};
+  if (!stack.contains(start.sp) || room.size() < 2 * depth) return {};
   size_t count = 0;
-  const auto witness = [&](uintptr_t address) {
-    return (room[count++] = {address, load_word(address)}).value;
-  };
+  const auto witness = [&](uintptr_t address) { room[count++] = {address, load_word(address)}; };
   // A frame pointer matters only if some rule goes by it, so these say where each was last saved.
   uintptr_t fp_slot = os::address_of(&start.fp);
   uintptr_t thumb_fp_slot = os::address_of(&start.thumb_fp);
@@ -42,15 +40,13 @@ std::span<Witness> list_witnesses(const FramePointers& start, std::span<Witness>
     const PackedRule rule = cached_rule(frame.pc).value_or(kComplexRule);
     if (rule.base() == Base::kOutermost) break;
     if (rule.base() == Base::kComplex) return {};
-    if (rule.base() == Base::kFramePointer) frame.fp = witness(fp_slot);
-    if (rule.base() == Base::kThumbFramePointer) frame.thumb_fp = witness(thumb_fp_slot);
-    const uintptr_t slot = return_slot(frame, rule);
-    if (!is_above(frame.sp, slot, rule) || slot > top - kWordSize) return {};
-    witness(slot);
-    if (rule.fp_depth() != 0) fp_slot = slot - rule.fp_depth();
-    if (rule.thumb_fp_depth() != 0) thumb_fp_slot = slot - rule.thumb_fp_depth();
-    frame.pc = return_address_in(slot);
-    frame.sp = slot + rule.gap();
+    if (rule.base() == Base::kFramePointer) witness(fp_slot);
+    if (rule.base() == Base::kThumbFramePointer) witness(thumb_fp_slot);
+    const std::optional<uintptr_t> slot = take_step(frame, rule, stack);
+    if (!slot) return {};
+    witness(*slot);
+    if (rule.fp_depth() != 0) fp_slot = *slot - rule.fp_depth();
+    if (rule.thumb_fp_depth() != 0) thumb_fp_slot = *slot - rule.thumb_fp_depth();
   }
   return room.first(count);
 }

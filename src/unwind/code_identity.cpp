@@ -31,6 +31,15 @@ std::optional<CodeIdentity> identify_function(uintptr_t address) {
   return CodeIdentity{entry.range, static_cast<uintptr_t>(mix(hash, entry.range.begin) | 1)};
 }
 
+std::optional<CodeIdentity> identify_in(const os::LoadedImage& image, uintptr_t address) {
+  if (os::is_permanent(image)) return CodeIdentity{segment_around(image, address)};
+  const auto salt = static_cast<uintptr_t>(image_identity(image));
+  return salt != 0 ? CodeIdentity{segment_around(image, address), salt}
+                   : identify_function(address);
+}
+
+}  // namespace
+
 AddressRange segment_around(const os::LoadedImage& image, uintptr_t address) {
   for (size_t index = 0, count = os::segment_count(image); index < count; ++index) {
     const os::LoadedSegment segment = os::segment_of(image, index);
@@ -40,15 +49,6 @@ AddressRange segment_around(const os::LoadedImage& image, uintptr_t address) {
   }
   return {};
 }
-
-std::optional<CodeIdentity> identify_in(const os::LoadedImage& image, uintptr_t address) {
-  if (os::is_permanent(image)) return CodeIdentity{segment_around(image, address)};
-  const auto salt = static_cast<uintptr_t>(image_identity(image));
-  return salt != 0 ? CodeIdentity{segment_around(image, address), salt}
-                   : identify_function(address);
-}
-
-}  // namespace
 
 std::optional<CodeIdentity> identify_code(uintptr_t address) {
   const std::optional<os::LoadedImage> image = os::image_at(address);

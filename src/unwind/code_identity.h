@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/address.h"
+#include "os/loader.h"
 
 namespace spoor {
 
@@ -15,6 +16,9 @@ struct CodeIdentity {
   AddressRange range;
   uintptr_t salt = 0;  // Zero for code that is never unloaded.
 };
+
+// The loaded segment that holds an address. Empty if there is none.
+AddressRange segment_around(const os::LoadedImage& image, uintptr_t address);
 
 // Nothing if it cannot be told, as for the output of a JIT compiler. Signal-safe and lock-free.
 std::optional<CodeIdentity> identify_code(uintptr_t address);

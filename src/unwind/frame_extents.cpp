@@ -8,16 +8,7 @@ namespace spoor {
 
 bool FrameExtents::advance_by_cached_rule() {
   const PackedRule rule = cached_rule(frame_.pc).value_or(kComplexRule);
-  if (rule.base() < PackedRule::Base::kStackPointer) return false;
-  const uintptr_t slot = return_slot(frame_, rule);
-  const AddressRange stack = checked_stack();
-  if (frame_.sp < stack.begin || !is_above(frame_.sp, slot, rule) || slot >= stack.end)
-    return false;
-  if (rule.fp_depth() != 0) frame_.fp = load_word(slot - rule.fp_depth());
-  if (rule.thumb_fp_depth() != 0) frame_.thumb_fp = load_word(slot - rule.thumb_fp_depth());
-  frame_.pc = return_address_in(slot);
-  frame_.sp = slot + rule.gap();
-  return true;
+  return rule.base() >= PackedRule::Base::kStackPointer && take_step(frame_, rule, checked_stack());
 }
 
 bool FrameExtents::advance() {

@@ -27,4 +27,18 @@ inline bool is_above(uintptr_t sp, uintptr_t slot, PackedRule rule) {
   return slot >= sp && slot - sp >= rule.depth();
 }
 
+// Moves to the caller, by a rule that is based on a register. Gives where the return address was,
+// or nothing if that is not on the stack.
+inline std::optional<uintptr_t> take_step(FramePointers& frame, PackedRule rule,
+                                          AddressRange stack) {
+  const uintptr_t slot = return_slot(frame, rule);
+  if (!stack.contains(frame.sp) || !is_above(frame.sp, slot, rule) || slot > stack.end - kWordSize)
+    return std::nullopt;
+  if (rule.fp_depth() != 0) frame.fp = load_word(slot - rule.fp_depth());
+  if (rule.thumb_fp_depth() != 0) frame.thumb_fp = load_word(slot - rule.thumb_fp_depth());
+  frame.pc = return_address_in(slot);
+  frame.sp = slot + rule.gap();
+  return slot;
+}
+
 }  // namespace spoor

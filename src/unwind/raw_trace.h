@@ -87,7 +87,6 @@ struct RawFrame {
   uint64_t stack_pointer = 0;
   AddressKind kind = AddressKind::kReturn;
   UnwindMethod method = UnwindMethod::kRegisters;
-  bool is_signal_trampoline = false;  // A handler returns here; the next frame was interrupted.
 };
 
 struct RawTrace {

@@ -93,8 +93,7 @@ class StackWalker final : public Unwinder {
       visit({.address = callee.registers.pc,
              .stack_pointer = callee.registers.get(machine.stack_pointer).value_or(0),
              .kind = is_exact ? AddressKind::kInstruction : AddressKind::kReturn,
-             .method = method,
-             .is_signal_trampoline = rule.is_signal_frame && rule.is_trampoline},
+             .method = method},
             callee.registers, has_rule ? &rule : nullptr);
       if (end) return *end;
       if (!progress.allows(machine, rule, callee, caller)) return StackEnd::kNoProgress;

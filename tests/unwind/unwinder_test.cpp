@@ -74,12 +74,11 @@ TEST_F(UnwinderTest, PassesThroughASignalHandler) {
   const ScopedHandler handler(SIGUSR1, [](int, siginfo_t*, void*) { current->unwind_here(); });
   descend(3, [] { EXPECT_EQ(raise(SIGUSR1), 0); });
   EXPECT_TRUE(passes_through_noted_frames());
-  const auto trampoline =
-      std::find_if(trace.frames.begin(), trace.frames.end(),
-                   [](const RawFrame& frame) { return frame.is_signal_trampoline; });
-  ASSERT_LT(trampoline + 1, trace.frames.end());
-  EXPECT_EQ(trampoline[1].kind, AddressKind::kInstruction);
-  EXPECT_EQ(trampoline[1].method, UnwindMethod::kSignalContext);
+  const auto struck =
+      std::ranges::find(trace.frames, UnwindMethod::kSignalContext, &RawFrame::method);
+  ASSERT_NE(struck, trace.frames.end());
+  EXPECT_EQ(struck->kind, AddressKind::kInstruction);
+  EXPECT_EQ(struck[-1].kind, AddressKind::kInstruction);  // The trampoline.
 }
 
 TEST_F(UnwinderTest, RecoversFromACallThroughABadPointer) {
