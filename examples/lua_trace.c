@@ -67,7 +67,7 @@ static const struct Place* place_of(const lua_Debug* frame) {
   return &places[place_count++];
 }
 
-/* A coroutine may have several runs, with those of others between. They share its list of frames. */
+/* A coroutine may have several runs, with others between. They share its list of frames. */
 static bool has_outer_run(const struct Run* run) {
   const struct Run* outer = run->outer;
   while (outer != NULL && outer->state != run->state) outer = outer->outer;

@@ -4,7 +4,8 @@
  *     spoor_register_source       the same by a function of yours, when a table will not do
  *     spoor_register_interpreter  which frames your interpreter has on a thread's stack
  *
- * The conventions are those of spoor.h.
+ * The conventions are those of spoor.h. The child of a fork inherits all registrations, and may
+ * change them.
  */
 #ifndef SPOOR_RUNTIME_H
 #define SPOOR_RUNTIME_H
@@ -15,6 +16,7 @@
 extern "C" {
 #endif
 
+/* Whoever passes NULL in place of a pointer to one of these has registered for good. */
 typedef struct spoor_registration spoor_registration;
 
 /* Undoes a registration and frees it, unless it fails for lack of memory. Afterwards nothing that
@@ -57,7 +59,7 @@ typedef struct spoor_method {
   const spoor_line* lines; /* By rising offset. */
   size_t line_count;
   const spoor_unwind_rule* unwind; /* For code that has no unwind tables. */
-  size_t flags;
+  size_t flags; /* SPOOR_METHOD_RUNTIME_ENTRY. All other bits must be zero. */
 } spoor_method;
 
 typedef struct spoor_method_table {
@@ -70,7 +72,7 @@ typedef struct spoor_method_table {
 
 /* Adds all the methods or none. They, the language and all that they point to are read when a frame
  * is named, so they must last until they are unregistered. An address belongs to the method that
- * starts nearest below it, and among equals to the latest. `registration` may be NULL. */
+ * starts nearest below it, and among equals to the latest. */
 SPOOR_API spoor_status spoor_register_methods(const spoor_method_table* table,
                                               spoor_registration** registration);
 
@@ -80,7 +82,8 @@ SPOOR_API const void* spoor_find_method(uintptr_t address);
 /* Sources and interpreters. There is room for 16 in all, and a further one gets
  * SPOOR_OUT_OF_MEMORY. Their functions may be called on any thread, and in the crash handler while
  * all other threads are stopped, where they must take no lock. They must return, rather than jump
- * or throw, and must not resolve a trace. */
+ * or throw, and must not resolve a trace or register a source or an interpreter. The structs and
+ * a source's name are copied, and `context` must last until it is unregistered. */
 
 /* Later versions may add members at the end, so set only those within `size`. */
 typedef struct spoor_call {
@@ -97,19 +100,20 @@ typedef struct spoor_source {
   size_t size;
   const char* name; /* Up to 31 bytes, and not a built-in source's. Frames are `named_by` it. */
   /* Fills in `call` and returns nonzero, or returns zero if it knows of none. At depth 0 is the
-   * innermost call at the address, at 1 the one that it was inlined into, and so on. The strings
-   * are copied before this thread asks again. */
+   * innermost call at the address, at 1 the one that it was inlined into, and so on. A return
+   * address comes less one. The strings are copied before this thread asks again. */
   int (*describe)(void* context, uintptr_t address, size_t depth, spoor_call* call);
   void* context;
 } spoor_source;
 
-/* `registration` may be NULL. */
+/* From now on it is asked about the frames of traces and crash reports. */
 SPOOR_API spoor_status spoor_register_source(const spoor_source* source,
                                              spoor_registration** registration);
 
 /* A frame takes its name from the first source that has one, and its line likewise. Those listed
  * here come first, and the rest follow in the default order: "dwarf", "method table", your own,
- * "symbol table", "perf map". The names are copied, and may take 255 bytes in all. */
+ * "symbol table", "perf map". Go's table goes with "dwarf". The list replaces any earlier one, may
+ * name sources that are yet to come, and may take 255 bytes, counting the zero after each name. */
 SPOOR_API spoor_status spoor_set_source_order(const char* const* names, size_t count);
 
 /* Records one interpreted frame, and returns zero if no more are wanted.
@@ -118,7 +122,8 @@ SPOOR_API spoor_status spoor_set_source_order(const char* const* names, size_t c
  * less one, so it may point to the next bytecode. It may be any number that no code has for its
  * address: on a 64-bit machine, one with the top bit set. `on_stack` is __builtin_frame_address(0)
  * in the native function that runs the frame, which comes next in the trace. The address of a local
- * variable does as well, unless a sanitizer has moved that off the stack. */
+ * variable does as well, unless a sanitizer has moved that off the stack. Signal-safe, and only for
+ * use within the call of `walk` that was given it. */
 typedef int spoor_recorder(void* trace, uintptr_t resume_address, const void* on_stack);
 
 typedef struct spoor_interpreter {
@@ -131,7 +136,7 @@ typedef struct spoor_interpreter {
   void* context;
 } spoor_interpreter;
 
-/* From now on spoor_capture and crash reports include its frames. `registration` may be NULL. */
+/* From now on spoor_capture and crash reports include its frames. */
 SPOOR_API spoor_status spoor_register_interpreter(const spoor_interpreter* interpreter,
                                                   spoor_registration** registration);
 

@@ -6,10 +6,15 @@
  *     spoor_resolve    functions, files and lines
  *     spoor_frames_at or spoor_frames_print
  *
- * Unless its comment says otherwise, a function is thread-safe and not signal-safe. An option
- * struct begins with its size, and zero is the default of each member:
+ * Unless its comment says otherwise, a function is thread-safe and not signal-safe, and what it is
+ * given need not outlast the call. One that fails sets the handle that it was to make to NULL.
+ *
+ * An option struct begins with its size, and zero is the default of each member:
  *
  *     spoor_crash_options options = {sizeof options};
+ *
+ * Later versions may add members. A library that is given one which it does not know, and which is
+ * not zero, returns SPOOR_INVALID_ARGUMENT.
  */
 #ifndef SPOOR_SPOOR_H
 #define SPOOR_SPOOR_H
@@ -29,6 +34,7 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-redundant-void-arg) */
 
+/* Later versions may add failures. */
 typedef enum spoor_status {
   SPOOR_OK = 0,
   SPOOR_INVALID_ARGUMENT = 1,
@@ -52,8 +58,8 @@ typedef enum spoor_format {
 
 typedef struct spoor_crash_options {
   size_t size;
-  /* The file that reports are appended to; "" is standard error. It is copied. The default is the
-   * variable SPOOR_OUTPUT, or else standard error. */
+  /* The file that reports are appended to; "" is standard error. A relative path is from the
+   * present working folder. The default is the variable SPOOR_OUTPUT, or else standard error. */
   const char* output;
   /* The default is the variable SPOOR_FORMAT, or else text. */
   spoor_format format;
@@ -66,49 +72,52 @@ typedef struct spoor_crash_options {
 } spoor_crash_options;
 
 /* From now on a crash is reported, and then takes its course. `options` may be NULL. Another call
- * changes the options, but must not overlap with this one. */
+ * replaces all the options, but must not overlap with this one. */
 SPOOR_API spoor_status spoor_install_crash_handler(const spoor_crash_options* options);
 
 /* Lets an overflow of the calling thread's stack be reported. The thread that installs the handler
- * and those that start later need not call this. */
+ * need not call this. Nor need those that start later, unless the library came by dlopen. */
 SPOOR_API spoor_status spoor_protect_thread(void);
 
 /* Capturing */
 
 /* Stores the return addresses of this thread's stack, as backtrace(3) does, and returns how many.
- * The first is in the caller, unless `skip` leaves some out. Signal-safe; it allocates nothing.
- * If an interpreter is registered (runtime.h), its frames are among them. */
+ * The first is in the caller, unless `skip` leaves some out. Signal-safe; it never calls malloc.
+ * If an interpreter is registered (runtime.h), its frames are among them. `skip` counts native
+ * frames, and the interpreted ones that those run go with them. */
 SPOOR_API size_t spoor_capture(uintptr_t* addresses, size_t capacity, size_t skip);
 
 /* Which libraries some addresses were in. It lasts as long as the process. */
 typedef struct spoor_libraries spoor_libraries;
 
 /* Call this right after a capture if libraries may be unloaded before the addresses are resolved.
- * NULL if none of them can be. Signal-safe; it keeps a few pages for each library that it meets. */
+ * NULL if none of them can be. Signal-safe; it keeps a few pages for each library that it meets,
+ * and leaves out one for which it can get none. */
 SPOOR_API const spoor_libraries* spoor_note_libraries(const uintptr_t* addresses, size_t count);
 
 /* As the two above, for the place that threw the C++ exception which this thread is handling. Zero
- * if there is none. `libraries` may be NULL. Only in programs that link spoor-throw. */
+ * if there is none. It gives at most 256 addresses. `libraries` may be NULL. Not signal-safe, and
+ * only in programs that link spoor-throw. */
 SPOOR_API size_t spoor_capture_of_exception(uintptr_t* addresses, size_t capacity,
                                             const spoor_libraries** libraries);
 
 /* Resolving */
 
-/* It reads files when they are first needed, and keeps what it has read until it is freed. */
+/* It reads files when they are first needed, and keeps what it has read until it is freed. The
+ * child of a fork must leave alone one that another thread may have been using. */
 typedef struct spoor_resolver spoor_resolver;
 
-/* The strings are copied. */
 typedef struct spoor_resolver_options {
   size_t size;
-  /* The binary whose own addresses are to be resolved. By default they are return addresses in
-   * this process. */
+  /* The binary whose own addresses are to be resolved, each as that of an instruction. By default
+   * they are return addresses in this process, and so are looked up less one. */
   const char* file;
   /* More folders to search for debug files, by build id. */
   const char* const* debug_dirs;
   size_t debug_dir_count;
   /* Not zero: spoor_resolver_free adds an index to the cache for each file that was costly to read,
    * which can take seconds. By default the cache is only read. */
-  size_t saves_indexes;
+  size_t save_indexes;
 } spoor_resolver_options;
 
 /* `options` may be NULL. */
@@ -117,7 +126,7 @@ SPOOR_API spoor_status spoor_resolver_create(const spoor_resolver_options* optio
 /* No other thread may be using it. NULL is allowed. */
 SPOOR_API void spoor_resolver_free(spoor_resolver* resolver);
 
-/* The frames of some addresses. They do not depend on their resolver. */
+/* The frames of some addresses. They may outlast their resolver, and threads may share them. */
 typedef struct spoor_frames spoor_frames;
 
 /* Each address gives one frame, after one for each call that was inlined there. `libraries` is what
@@ -126,7 +135,7 @@ typedef struct spoor_frames spoor_frames;
 SPOOR_API spoor_status spoor_resolve(spoor_resolver* resolver, const uintptr_t* addresses,
                                      size_t count, const spoor_libraries* libraries,
                                      spoor_frames** frames);
-/* NULL is allowed. */
+/* No other thread may be using them. NULL is allowed. */
 SPOOR_API void spoor_frames_free(spoor_frames* frames);
 
 /* Reading frames */
@@ -153,10 +162,12 @@ SPOOR_API size_t spoor_frames_count(const spoor_frames* frames);
 /* Innermost first. It lasts as long as `frames`, and is NULL past the end. Signal-safe. */
 SPOOR_API const spoor_frame* spoor_frames_at(const spoor_frames* frames, size_t index);
 
+/* Takes the next part of a text, which lasts for the call and need not end in a zero byte. It must
+ * return, rather than jump or throw. */
 typedef void spoor_writer(void* context, const char* text, size_t size);
 
-/* Hands `write` the frames as lines of text, or as one line of JSON. If `write` is NULL they go to
- * standard error. */
+/* Hands `write` the frames as lines of text, which is the default, or as one line of JSON. If
+ * `write` is NULL they go to standard error. */
 SPOOR_API spoor_status spoor_frames_print(const spoor_frames* frames, spoor_format format,
                                           spoor_writer* write, void* context);
 

@@ -1,4 +1,5 @@
-// Stackspoor for C++17, over spoor.h, which has the contracts. Nothing here throws.
+// Stackspoor for C++17, over spoor.h, which has the contracts. Nothing here throws, unless a
+// stream is set to.
 //
 //     auto trace = spoor::Trace::capture();
 //     for (const spoor::Frame& frame : trace.resolve()) log(frame.function(), frame.line());
@@ -20,7 +21,7 @@ namespace spoor {
 // Keeps these names apart from the library's own when it is linked statically.
 inline namespace v1 {
 
-// A view into Frames. What is unknown is empty or zero.
+// A view into Frames, which it and its strings must not outlast. What is unknown is empty or zero.
 class Frame {
  public:
   explicit Frame(const spoor_frame& frame) noexcept : frame_(&frame) {}
@@ -70,6 +71,7 @@ class Frames {
   spoor_status status() const noexcept { return status_; }
   std::size_t size() const noexcept { return spoor_frames_count(frames_.get()); }
   bool empty() const noexcept { return size() == 0; }
+  // `index` must be below size().
   Frame operator[](std::size_t index) const noexcept { return *Iterator(frames_.get(), index); }
   Iterator begin() const noexcept { return {frames_.get(), 0}; }
   Iterator end() const noexcept { return {frames_.get(), size()}; }
@@ -78,8 +80,12 @@ class Frames {
     const auto write = [](void* stream, const char* text, std::size_t size) {
       static_cast<std::ostream*>(stream)->write(text, static_cast<std::streamsize>(size));
     };
+    // A failure of the stream is thrown only once the C library has returned.
+    const std::ios_base::iostate throwing = out.exceptions();
+    if (throwing != std::ios_base::goodbit) out.exceptions(std::ios_base::goodbit);
     const spoor_status status =
         status_ == SPOOR_OK ? spoor_frames_print(frames_.get(), format, write, &out) : status_;
+    if (throwing != std::ios_base::goodbit) out.exceptions(throwing);
     if (status != SPOOR_OK) out << "(no frames: " << spoor_status_text(status) << ")\n";
   }
 
@@ -101,11 +107,12 @@ class Frames {
 class Resolver {
  public:
   // For return addresses in this process.
-  Resolver() noexcept : Resolver(spoor_resolver_options{}) {}
+  Resolver() noexcept : Resolver(nullptr) {}
   // For a binary's own addresses.
-  explicit Resolver(const char* file) noexcept : Resolver({0, file, nullptr, 0, 0}) {}
-  explicit Resolver(spoor_resolver_options options) noexcept {
-    options.size = sizeof options;
+  explicit Resolver(const char* file) noexcept
+      : Resolver({sizeof(spoor_resolver_options), file, nullptr, 0, 0}) {}
+  // As in C, the options begin with their size.
+  explicit Resolver(const spoor_resolver_options& options) noexcept {
     spoor_resolver* resolver = nullptr;
     status_ = spoor_resolver_create(&options, &resolver);
     resolver_.reset(resolver);
@@ -135,7 +142,8 @@ class Resolver {
                                                                        spoor_resolver_free};
 };
 
-// The return addresses of a stack. It is a plain value, and owns no memory.
+// The return addresses of a stack. It is a plain value, and owns no memory. Of a deeper stack it
+// holds the innermost kCapacity.
 class Trace {
  public:
   static constexpr std::size_t kCapacity = 256;

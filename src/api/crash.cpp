@@ -13,7 +13,9 @@ spoor_status spoor_install_crash_handler(const spoor_crash_options* options) {
   if (given->format != SPOOR_FORMAT_DEFAULT) {
     chosen.format = given->format == SPOOR_FORMAT_JSON ? ReportFormat::kJson : ReportFormat::kText;
   }
-  return spoor::api::status_of(spoor::install_crash_handler(chosen));
+  // It reads no file: such a failure is a path that is too long.
+  const spoor_status status = spoor::api::status_of(spoor::install_crash_handler(chosen));
+  return status == SPOOR_BAD_FILE ? SPOOR_INVALID_ARGUMENT : status;
 }
 
 spoor_status spoor_protect_thread() {

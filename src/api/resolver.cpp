@@ -26,7 +26,7 @@ class Resolver {
     finder_ = SPOOR_TRY(
         arena_.make<Finder>(arena_, warnings_, SearchOptions{.debug_dirs = folders.span()}));
     options_.cache_directory = SPOOR_TRY(arena_.copy(SPOOR_TRY(default_cache_directory(arena_))));
-    saves_indexes_ = options.saves_indexes != 0;
+    saves_indexes_ = options.save_indexes != 0;
     if (options.file == nullptr) return {};
 
     Binary& binary = *SPOOR_TRY(Binary::open(*finder_, options.file));

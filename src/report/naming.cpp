@@ -15,7 +15,7 @@ std::string_view word_for(NameSource source) {
   switch (source) {
     case NameSource::kDwarf: return source::kDwarf;
     case NameSource::kSymbolTable: return source::kSymbolTable;
-    case NameSource::kGoTable: return "go table";
+    case NameSource::kGoTable: return source::kGoTable;
     case NameSource::kNone: break;
   }
   return {};

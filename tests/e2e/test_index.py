@@ -108,7 +108,7 @@ def test_a_cache_that_cannot_be_written_costs_only_speed():
 def test_the_library_saves_one_only_if_asked(is_asked):
     sh(f"gcc -xc - {LINK} -lspoor -o prog", f"""#include <spoor/spoor.h>
        int main(void) {{
-         spoor_resolver_options options = {{sizeof options, "{LIBC}", .saves_indexes = {is_asked}}};
+         spoor_resolver_options options = {{sizeof options, "{LIBC}", .save_indexes = {is_asked}}};
          spoor_resolver* resolver;
          spoor_frames* frames;
          uintptr_t address = 0x80000;

@@ -92,8 +92,14 @@ def test_resolving_a_file(traces):
 
 
 def test_misuse_gets_a_status(traces):
-    assert sh(f"{traces} misuse").splitlines() == ["invalid argument"] * 3 + [
+    assert sh(f"{traces} misuse").splitlines() == ["invalid argument"] * 4 + [
         "not a program or library, or a damaged one", "the system refused"]
+
+
+def test_a_stream_does_not_throw_through_the_library(traces):
+    frames, = stacks(f"{traces} failing_stream")
+    find_chain(frames, ["to_a_failing_stream"])
+    assert "spoor_frames_print" not in names(frames)
 
 
 @pytest.mark.parametrize("linking", ["", "-static-libstdc++", "-static"])
@@ -167,7 +173,8 @@ def test_crashes_with_the_archive(tmp_path_factory, installed, linking):
 
 
 @pytest.mark.parametrize("compiler, header", [
-    ("gcc -xc -std=c99", "spoor.h"), ("g++ -xc++ -std=c++17 -fno-exceptions -Wshadow", "spoor.hpp"),
+    ("gcc -xc -std=c99", "runtime.h"), ("gcc -xc -std=c99", "leaks.h"),
+    ("g++ -xc++ -std=c++17 -fno-exceptions -Wshadow", "spoor.hpp"),
     ("clang++-22 -xc++ -std=c++23 -Wold-style-cast", "spoor.hpp")])
 def test_the_headers_are_clean(compiler, header):
     sh(f"{compiler} -Wall -Wextra -Wpedantic -Wconversion -Werror -fsyntax-only -I{ROOT}/include -",

@@ -6,6 +6,7 @@
 
 #include <climits>
 #include <csignal>
+#include <fstream>
 #include <future>
 #include <iostream>
 #include <map>
@@ -99,7 +100,7 @@ void on_a_small_stack(const Words& /*words*/) {
 
 void in_a_file(const Words& words) {
   const char* const folders[] = {words[2].c_str()};
-  const spoor::Resolver resolver({0, words[0].c_str(), folders, 1});
+  const spoor::Resolver resolver({sizeof(spoor_resolver_options), words[0].c_str(), folders, 1});
   const uintptr_t address = std::stoull(words[1], nullptr, 16);
   resolver.resolve(&address, 1).print(std::cout, SPOOR_FORMAT_JSON);
 }
@@ -157,12 +158,24 @@ void misuse(const Words& /*words*/) {
     int from_the_future;
   } options = {{sizeof options, nullptr, SPOOR_FORMAT_DEFAULT, 0}, 1};
   const spoor_crash_options sizeless{};
+  const std::string endless(5000, 'x');
+  const spoor_crash_options overlong{sizeof overlong, endless.c_str()};
   spoor_frames* frames = nullptr;
   for (const spoor_status status :
        {spoor_install_crash_handler(&options.known), spoor_install_crash_handler(&sizeless),
-        spoor_resolve(nullptr, nullptr, 0, nullptr, &frames),
+        spoor_install_crash_handler(&overlong), spoor_resolve(nullptr, nullptr, 0, nullptr, &frames),
         spoor::Resolver("/etc/passwd").status(), spoor::Resolver("absent").status()}) {
     std::cout << spoor_status_text(status) << '\n';
+  }
+}
+
+void to_a_failing_stream(const Words& /*words*/) {
+  std::ofstream closed;
+  closed.exceptions(std::ios::badbit);
+  try {
+    closed << spoor::Trace::capture();
+  } catch (const std::ios::failure&) {
+    show_exception();
   }
 }
 
@@ -182,6 +195,7 @@ const std::map<std::string, void (*)(const Words&)> uses = {
     {"exceptions", exceptions},
     {"many_exceptions", many_exceptions},
     {"misuse", misuse},
+    {"failing_stream", to_a_failing_stream},
 };
 
 }  // namespace
