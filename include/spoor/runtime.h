@@ -59,7 +59,7 @@ typedef struct spoor_method {
   const spoor_line* lines; /* By rising offset. */
   size_t line_count;
   const spoor_unwind_rule* unwind; /* For code that has no unwind tables. */
-  size_t flags; /* SPOOR_METHOD_RUNTIME_ENTRY. All other bits must be zero. */
+  size_t flags;                    /* SPOOR_METHOD_RUNTIME_ENTRY. All other bits must be zero. */
 } spoor_method;
 
 typedef struct spoor_method_table {

@@ -30,7 +30,8 @@ class CoreReporter {
         .machine = name_of(notes_.machine.machine)};
     SPOOR_TRY(assembler_.add_modules(map));
     Runtimes& runtimes = *SPOOR_TRY(Runtimes::create(
-        memory_, binaries_, {RuntimeProcess::Kind::kCore, notes_.process_id, notes_.user, core_.modified_ns()}));
+        memory_, binaries_,
+        {RuntimeProcess::Kind::kCore, notes_.process_id, notes_.user, core_.modified_ns()}));
     Unwinder& unwinder = *SPOOR_TRY(Unwinder::create(memory_, binaries_, runtimes));
     SPOOR_TRY(add_threads(unwinder, runtimes));
     report_.modules = assembler_.modules();

@@ -73,7 +73,8 @@ std::optional<ReportSignal> find_original_fault(const ReportSignal& signal, cons
   const auto number = static_cast<int>(load<uint32_t>(info, machine.byte_order));
   ReportSignal fault = signal_from(machine, number, info, registers);
   if (fault.name.empty() || fault.code.empty() || fault.sender) return std::nullopt;
-  if (fault.address && fault.access.empty() && (fault.name == "SIGSEGV" || fault.name == "SIGBUS")) {
+  if (fault.address && fault.access.empty() &&
+      (fault.name == "SIGSEGV" || fault.name == "SIGBUS")) {
     fault.access = access_saved_in(memory, frame);
   }
   // LLVM's handler has the kernel deliver the very same record again, which then names no sender.

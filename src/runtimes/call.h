@@ -15,8 +15,8 @@ constexpr std::string_view kMethodTable = "method table";
 constexpr std::string_view kSymbolTable = "symbol table";
 constexpr std::string_view kPerfMap = "perf map";
 constexpr std::string_view kInterpreter = "interpreter";
-constexpr std::string_view kBuiltIn[] = {kDwarf, kGoTable, kMethodTable, kSymbolTable, kPerfMap,
-                                         kInterpreter};
+constexpr std::string_view kBuiltIn[] = {kDwarf,       kGoTable, kMethodTable,
+                                         kSymbolTable, kPerfMap, kInterpreter};
 }  // namespace source
 
 struct RuntimeCall {

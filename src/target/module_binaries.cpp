@@ -31,7 +31,7 @@ Result<Binary*> ModuleBinaries::of(const Module& module) {
 }
 
 Result<std::optional<uint64_t>> ModuleBinaries::find_symbol(const Module& module,
-                                                              const char* name) {
+                                                            const char* name) {
   std::optional<uint64_t> address;
   const Binary* binary = SPOOR_TRY(of(module));
   if (binary == nullptr) return address;

@@ -22,7 +22,7 @@ struct LibgccRecord {
   uint64_t table;
   uint64_t lowest_address;  // Zero if libgcc has yet to look.
   uint64_t next;
-  bool is_array;  // Of tables.
+  bool is_array;    // Of tables.
   bool is_typical;  // It is as __register_frame makes them, so it is no other variable's target.
 };
 
@@ -226,8 +226,8 @@ EntryLookup RegisteredEntry::parse(const Architecture& machine, Bytes bytes,
 }
 
 Result<std::optional<RegisteredEntry>> find_registered_entry(Memory& memory, CodeMap& code,
-                                                     AddressRange libgcc, uint64_t program,
-                                                     uint64_t address) {
+                                                             AddressRange libgcc, uint64_t program,
+                                                             uint64_t address) {
   RegistrySearch search(memory, code, address);
   if (const std::optional<RegisteredEntry> found = search.among(libgcc)) return found;
   const Module* module = code.module_at(program);

@@ -29,7 +29,7 @@ struct RegisteredEntry {
 // `libgcc` is what variables_of() gave, or empty. `program` is any address in the program. An error
 // means that nothing was found, and that damage may be why.
 Result<std::optional<RegisteredEntry>> find_registered_entry(Memory& memory, CodeMap& code,
-                                                     AddressRange libgcc, uint64_t program,
-                                                     uint64_t address);
+                                                             AddressRange libgcc, uint64_t program,
+                                                             uint64_t address);
 
 }  // namespace spoor

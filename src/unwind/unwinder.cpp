@@ -33,7 +33,8 @@ class SnapshotCode final : public CodeMap {
     const Result<std::optional<RegisteredEntry>> found = find_registered_entry(
         memory, *this, libgcc != modules.end() ? variables_of(*libgcc) : AddressRange(),
         modules.front().range.begin, address);
-    if (!found) binaries_.finder().warnings().add("the tables of __register_frame: ", found.error());
+    if (!found)
+      binaries_.finder().warnings().add("the tables of __register_frame: ", found.error());
     const std::optional<RegisteredEntry> entry = found.value_or(std::nullopt);
     if (!entry) {
       (void)unregistered_.insert(address, true);

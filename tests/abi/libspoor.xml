@@ -195,7 +195,7 @@
         <var-decl name='debug_dir_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='saves_indexes' type-id='b59d7dce' visibility='default'/>
+        <var-decl name='save_indexes' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='spoor_resolver' type-id='4a6dd699' id='a9879c94'/>

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-void __register_frame(void* table);    // NOLINT(*-reserved-identifier, *-identifier-naming)
+void __register_frame(void* table);  // NOLINT(*-reserved-identifier, *-identifier-naming)
 // NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming)
 void __register_frame_info(void* table, void* record);
 void __deregister_frame(void* table);  // NOLINT(*-reserved-identifier, *-identifier-naming)

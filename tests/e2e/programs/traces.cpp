@@ -163,7 +163,8 @@ void misuse(const Words& /*words*/) {
   spoor_frames* frames = nullptr;
   for (const spoor_status status :
        {spoor_install_crash_handler(&options.known), spoor_install_crash_handler(&sizeless),
-        spoor_install_crash_handler(&overlong), spoor_resolve(nullptr, nullptr, 0, nullptr, &frames),
+        spoor_install_crash_handler(&overlong),
+        spoor_resolve(nullptr, nullptr, 0, nullptr, &frames),
         spoor::Resolver("/etc/passwd").status(), spoor::Resolver("absent").status()}) {
     std::cout << spoor_status_text(status) << '\n';
   }
