@@ -10,7 +10,7 @@ from cores import kernel_core
 from crashing import (PRELOAD, ROOT, built, crashed_frames, died_by, find_chain, marked_chain,
                       names, report_from, reports_from)
 from harness import PREFIX, PROGRAMS, marked_line, run, sh
-from processes import living
+from processes import living, stacks_of
 from symbolizing import PYTHON, build_id
 
 CHAIN = ["store", "update", "serve", "main"]
@@ -189,6 +189,15 @@ def test_a_living_process(idling):
     numbers = sorted(int(argument(frame, "number")) for frame in idle)
     assert numbers == [*range(40), 100 + signal.SIGUSR1]
     assert sum("interrupted" in names(thread["frames"]) for thread in threads) == 1
+
+
+def test_the_others_run_on_while_a_thread_is_stuck_in_the_kernel():
+    sh(f"gcc -g -pthread {PROGRAMS}/stuck.c -o prog")
+    with living("./prog") as process:
+        report = stacks_of(process.pid)
+    stuck, watcher = report["threads"]
+    assert (stuck["stopped"], stuck["frames"]) == (False, [])
+    assert "watch" in names(watcher["frames"])
 
 
 def test_a_living_processs_heap():

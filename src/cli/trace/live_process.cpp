@@ -35,15 +35,31 @@ class LivingMemory final : public Memory {
                 (": " + std::string(os::explain_refusal(process))));
 }
 
-// A thread may start another before it stops, so the list is read until it holds no news.
-std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process) {
-  std::map<os::ThreadId, std::optional<os::TraceEvent>> stops;
-  std::set<os::ThreadId> seen;
-  std::optional<std::pair<os::ThreadId, Error>> refused;
-  for (std::vector<os::ThreadId> fresh = {0}; !fresh.empty();) {
-    fresh.clear();
-    const Status listed = os::for_each_thread(process, [&](os::ThreadId thread) {
-      if (!seen.insert(thread).second) return Status();
+// Stops the threads of a process.
+class Stopper {
+ public:
+  // Nothing for a thread that did not stop in time.
+  using Stops = std::map<os::ThreadId, std::optional<os::TraceEvent>>;
+
+  explicit Stopper(uint64_t process) : process_(process) {}
+
+  Stops stop_all() && {
+    // These may never stop, and the others should not stand still while they are waited for.
+    stop_new(os::is_busy_in_kernel);
+    // A thread may start another before it stops, so the list is read until it holds no news.
+    while (stop_new([](os::ThreadId /*thread*/) { return true; })) {
+    }
+    if (stops_.empty()) throw Failure("process " + std::to_string(process_) + ": has ended");
+    return std::move(stops_);
+  }
+
+ private:
+  // False if there were none.
+  bool stop_new(bool (*is_wanted)(os::ThreadId)) {
+    std::vector<os::ThreadId> fresh;
+    std::optional<std::pair<os::ThreadId, Error>> refused;
+    const Status listed = os::for_each_thread(process_, [&](os::ThreadId thread) {
+      if (!is_wanted(thread) || !seen_.insert(thread).second) return Status();
       const Status attached = os::attach(thread, false);
       if (attached) fresh.push_back(thread);
       // A thread that has ended refuses too.
@@ -51,18 +67,21 @@ std::map<os::ThreadId, std::optional<os::TraceEvent>> stop_all(uint64_t process)
       return Status();
     });
     if (refused) fail_to_trace(refused->first, refused->second);
-    if (!listed) break;
+    if (!listed) return false;
     for (const os::ThreadId thread : fresh) (void)os::interrupt(thread);
     uint32_t patience = kStoppingPatienceMs;
     for (const os::ThreadId thread : fresh) {
       const std::optional<os::TraceEvent> event = os::await(thread, patience);
       if (!event) patience = 0;
-      if (!event || event->kind != os::TraceEvent::Kind::kEnded) stops[thread] = event;
+      if (!event || event->kind != os::TraceEvent::Kind::kEnded) stops_[thread] = event;
     }
+    return !fresh.empty();
   }
-  if (stops.empty()) throw Failure("process " + std::to_string(process) + ": has ended");
-  return stops;
-}
+
+  const uint64_t process_;
+  std::set<os::ThreadId> seen_;
+  Stops stops_;
+};
 
 // On a thread of its own, whose end releases even the threads that never stopped.
 std::vector<TracedThread> take_snapshot(uint64_t process, SnapshotMemory& memory,
@@ -70,7 +89,7 @@ std::vector<TracedThread> take_snapshot(uint64_t process, SnapshotMemory& memory
   const auto take = [&] {
     std::vector<TracedThread> threads;
     std::vector<uint64_t> stack_pointers;
-    const auto stops = stop_all(process);
+    const Stopper::Stops stops = Stopper(process).stop_all();
     for (const auto& [id, event] : stops) {
       const TracedThread& thread =
           threads.emplace_back(event ? TracedThread::read(id) : TracedThread{id});

@@ -36,6 +36,16 @@ uint64_t status_field(ThreadId thread, std::string_view label, int base) {
   return value;
 }
 
+// The letter that `ps` shows. A thread that is gone counts as dead.
+char state_of(ThreadId thread) {
+  constexpr std::string_view kLabel = "\nState:\t";
+  char buffer[512];
+  const std::string_view status = read_proc_file("/proc", thread, "status", buffer);
+  const size_t at = status.find(kLabel);
+  return at < status.size() && at + kLabel.size() < status.size() ? status[at + kLabel.size()]
+                                                                  : 'X';
+}
+
 std::string_view proc_path(uint64_t id, std::string_view name, std::span<char, 64> buffer) {
   char* end = buffer.data() + std::string_view("/proc/").copy(buffer.data(), 6);
   end = std::to_chars(end, end + 20, id).ptr;
@@ -209,11 +219,11 @@ Status for_each_thread(uint64_t process, FunctionRef<Status(ThreadId)> visit) {
 uint64_t process_of(ThreadId thread) { return status_field(thread, "\nTgid:\t", 10); }
 
 bool has_ended(ThreadId thread) {
-  char buffer[512];
-  const std::string_view status = read_proc_file("/proc", thread, "status", buffer);
-  return status.empty() || status.find("\nState:\tZ") != std::string_view::npos ||
-         status.find("\nState:\tX") != std::string_view::npos;
+  const char state = state_of(thread);
+  return state == 'Z' || state == 'X';
 }
+
+bool is_busy_in_kernel(ThreadId thread) { return state_of(thread) == 'D'; }
 
 bool is_fatal(ThreadId thread, int signal) {
   if (std::ranges::count(kCrashSignals, signal) == 0) return false;
