@@ -14,6 +14,7 @@ Result<CoreBytes*> CoreBytes::open(Arena& arena, Bytes file, bool is_mapped_file
 }
 
 size_t CoreBytes::read(uint64_t offset, std::span<uint8_t> output) {
+  if (is_mapped_file_ && !stream_) bound_mapped_pages(offset / kBlockSize);
   size_t done = 0;
   while (done < output.size()) {
     const Bytes source = stream_ ? block((offset + done) / kBlockSize) : file_;
@@ -39,6 +40,16 @@ uint64_t CoreBytes::size_up_to(uint64_t limit) {
   if (!stream_) return std::min<uint64_t>(file_.size(), limit);
   while (!has_seen_end_ && seen_size_ < limit) pass_block(false);
   return std::min(seen_size_, limit);
+}
+
+// Linux maps a whole block for each byte that is read, and the reads of a trace are scattered.
+void CoreBytes::bound_mapped_pages(uint64_t number) {
+  if (std::ranges::count(mapped_blocks_, number) != 0) return;
+  if (mapped_blocks_.size() == kRoomForMapped / kBlockSize) {
+    os::evict_file_pages(file_);
+    mapped_blocks_.clear();
+  }
+  (void)mapped_blocks_.push(number);
 }
 
 Bytes CoreBytes::block(uint64_t number) {

@@ -10,6 +10,7 @@
 
 #include "codec/zstd_stream.h"
 #include "support/hash_map.h"
+#include "support/vector.h"
 
 namespace spoor {
 
@@ -32,20 +33,27 @@ class CoreBytes {
  private:
   friend class Arena;
   static constexpr size_t kBlockSize = 64 * kKiB;
+  static constexpr size_t kRoomForMapped = 1 * kMiB;
   static constexpr size_t kRoomForPassing = 16 * kMiB;
   static constexpr size_t kRoomForAnnounced = 128 * kMiB;
   static constexpr size_t kRoomForRead = 256 * kMiB;
   static constexpr int kMaxPasses = 8;
 
   CoreBytes(Arena& arena, Bytes file, bool is_mapped_file)
-      : arena_(arena), file_(file), is_mapped_file_(is_mapped_file), blocks_(arena) {}
+      : arena_(arena),
+        file_(file),
+        is_mapped_file_(is_mapped_file),
+        mapped_blocks_(arena),
+        blocks_(arena) {}
 
+  void bound_mapped_pages(uint64_t number);
   Bytes block(uint64_t number);
   void pass_block(bool is_wanted);
 
   Arena& arena_;
   const Bytes file_;
   const bool is_mapped_file_;
+  Vector<uint64_t> mapped_blocks_;  // Of a plain core.
 
   std::optional<ZstdStream> stream_;
   HashMap<uint64_t, Bytes> blocks_;  // One that is only announced is empty.
