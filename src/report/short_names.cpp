@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/function_ref.h"
 #include "support/path.h"
 #include "support/text_writer.h"
 
@@ -50,60 +49,68 @@ size_t bracketed_length(std::string_view text) {
   return 0;
 }
 
-// Copies `text`, except where `rule` writes something else and says how much that stands for.
-Result<std::string_view> rewrite(Arena& arena, std::string_view text,
-                                 FunctionRef<size_t(std::string_view, TextWriter&)> rule) {
+// For the start of a text. With a length of zero, that stays as it is.
+struct Replacement {
+  size_t length = 0;
+  std::string_view text;
+};
+
+// Asks `rule` at each character, so its first test should be a quick one.
+Result<std::string_view> rewrite(Arena& arena, std::string_view text, auto rule) {
   StringWriter out(arena);
-  while (!text.empty()) {
-    size_t length = operator_length(text);
-    out << text.substr(0, length);
-    if (length == 0) length = rule(text, out);
-    if (length == 0) out << text.substr(0, ++length);
-    text.remove_prefix(length);
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size();) {
+    if (const size_t length = operator_length(text.substr(at))) {
+      at += length;
+    } else if (const Replacement found = rule(text.substr(at)); found.length != 0) {
+      out << text.substr(copied, at - copied) << found.text;
+      copied = at += found.length;
+    } else {
+      ++at;
+    }
   }
+  if (copied == 0) return text;
+  out << text.substr(copied);
   return out.text();
 }
 
-size_t drop_noise(std::string_view text, TextWriter& /*out*/) {
+Replacement drop_noise(std::string_view text) {
   for (const std::string_view noise : kNoise) {
-    if (text.starts_with(noise)) return noise.size();
+    if (text.front() == noise.front() && text.starts_with(noise)) return {noise.size()};
   }
-  return text.starts_with(" >") ? 1 : 0;
+  return {text.starts_with(" >") ? 1U : 0U};
 }
 
-size_t drop_default_argument(std::string_view text, TextWriter& /*out*/) {
+Replacement drop_default_argument(std::string_view text) {
+  if (!text.starts_with(", std::")) return {};
   for (const std::string_view argument : kDefaultArguments) {
     if (!text.starts_with(argument)) continue;
     // A function's parameter of such a type is followed by a qualifier or a parenthesis.
     const size_t length = bracketed_length(text);
     const std::string_view rest = text.substr(length);
-    if (rest.starts_with('>') || rest.starts_with(", std::")) return length;
+    if (rest.starts_with('>') || rest.starts_with(", std::")) return {length};
   }
-  return 0;
+  return {};
 }
 
-size_t use_alias(std::string_view text, TextWriter& out) {
+Replacement use_alias(std::string_view text) {
+  if (!text.starts_with("std::basic_")) return {};
   for (const Alias& alias : kAliases) {
-    if (!text.starts_with(alias.from)) continue;
-    out << alias.to;
-    return alias.from.size();
+    if (text.starts_with(alias.from)) return {alias.from.size(), alias.to};
   }
-  return 0;
+  return {};
 }
 
 Result<std::string_view> elide_below(Arena& arena, std::string_view name, size_t kept_depth) {
   size_t depth = 0;
-  return rewrite(arena, name, [&](std::string_view text, TextWriter& out) -> size_t {
+  return rewrite(arena, name, [&](std::string_view text) -> Replacement {
     if (text[0] == '>' && depth > 0) --depth;
-    if (text[0] != '<') return 0;
+    if (text[0] != '<') return {};
     constexpr std::string_view kElided = "<...>";
     const size_t length = depth >= kept_depth ? bracketed_length(text) : 0;
-    if (length <= kElided.size()) {
-      ++depth;
-      return 0;
-    }
-    out << kElided;
-    return length;
+    if (length > kElided.size()) return {length, kElided};
+    ++depth;
+    return {};
   });
 }
 
@@ -112,10 +119,13 @@ Result<std::string_view> elide_below(Arena& arena, std::string_view name, size_t
 Result<std::string_view> shorten_name(Arena& arena, std::string_view name, size_t width) {
   // Unbalanced brackets make the rules quadratic, and no one reads further than this.
   constexpr size_t kMaxLength = 64 * kKiB;
-  if (name.find_first_of("<[:") == kNowhere) return name;
+  const auto has = [&](auto part) { return name.find(part) != kNowhere; };
+  if (!has('<') && !has('[') && !has("std::")) return name;
   name = name.substr(0, kMaxLength);
-  for (const auto rule : {drop_noise, drop_default_argument, use_alias}) {
-    name = SPOOR_TRY(rewrite(arena, name, rule));
+  if (has('[') || has("__") || has(" >")) name = SPOOR_TRY(rewrite(arena, name, drop_noise));
+  if (has("std::")) {
+    name = SPOOR_TRY(rewrite(arena, name, drop_default_argument));
+    name = SPOOR_TRY(rewrite(arena, name, use_alias));
   }
   // Rust writes `<T as Trait>::method`, where the brackets hold the very name.
   const size_t least_depth = name.starts_with('<') ? 1 : 0;
