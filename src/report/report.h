@@ -91,9 +91,10 @@ struct ReportFrame {
 struct ReportStack {
   static constexpr std::string_view kComplete = "outermost frame";
 
-  std::span<ReportFrame> frames;    // Innermost first.
-  std::string_view end;             // Why there are no more.
-  std::string_view written_frames;  // Outer ones that are JSON already, for print_json() alone.
+  std::span<ReportFrame> frames;  // Innermost first.
+  std::string_view end;           // Why there are no more.
+  // For print_json() alone: outer frames that are JSON already, in pieces to be joined.
+  std::span<const std::string_view> written_frames;
 };
 
 struct ReportThread {

@@ -33,7 +33,13 @@ class JsonWriter {
   // A value that is JSON already.
   JsonWriter& literal(const auto&... parts) {
     if (std::exchange(needs_comma_, true)) out_ << ',';
-    (out_ << ... << parts);
+    (void)(out_ << ... << parts);
+    return *this;
+  }
+
+  JsonWriter& joined(std::span<const std::string_view> parts) {
+    literal();
+    for (const std::string_view part : parts) out_ << part;
     return *this;
   }
 

@@ -1,5 +1,7 @@
 #include "cli/saved/frame_texts.h"
 
+#include <charconv>
+
 #include "report/culprit.h"
 #include "report/json.h"
 
@@ -9,7 +11,7 @@ namespace {
 constexpr size_t kMostText = 48 * kMiB;
 constexpr uint64_t kStandInAddress = 0xfeedfacecafebeef;
 constexpr std::string_view kStandInField = R"("address":"0xfeedfacecafebeef)";
-constexpr size_t kBeforeAddress = kStandInField.find('0');
+constexpr size_t kMostDigits = 16;
 
 // As a crash handler leaves it, with a symbol at most. All that it says is then in its key.
 bool is_raw(const ReportFrame& frame) {
@@ -55,10 +57,9 @@ class FrameTexts::Shortener {
  private:
   void shorten(ReportStack& stack, bool keeps_culprit) {
     const std::span<const ReportFrame> frames = stack.frames;
-    const auto texts = or_fail(scratch_.array<const Text*>(frames.size()));
+    const std::span<const Text*> texts = texts_of(frames);
     size_t kept = 0;
     for (size_t index = 0; index < frames.size(); ++index) {
-      texts[index] = text_of(frames[index]);
       // What is not raw may belong with the frame after it.
       if (texts[index] == nullptr) kept = index + (is_raw(frames[index]) ? 1 : 2);
     }
@@ -68,35 +69,54 @@ class FrameTexts::Shortener {
       kept = std::max(kept, static_cast<size_t>(culprit - texts.begin()) + 1);
     }
     if (kept >= frames.size()) return;
-    stack.written_frames = write(frames.subspan(kept), texts.subspan(kept));
+    stack.written_frames = pieces_of(frames.subspan(kept), texts.subspan(kept));
     stack.frames = stack.frames.first(kept);
   }
 
-  const Text* text_of(const ReportFrame& frame) {
-    if (!is_raw(frame) || item_.modules[*frame.module] == nullptr) return nullptr;
-    const Text* const* text = known_.texts.find(key_of(item_, frame));
-    if (text == nullptr || *text == nullptr) {
-      missed_.push_back(&frame);
-      return nullptr;
+  // Null for a frame that has none. The searches have a loop of their own, in which their waits for
+  // memory overlap.
+  std::span<const Text*> texts_of(std::span<const ReportFrame> frames) {
+    const auto keys = or_fail(scratch_.array<std::optional<Key>>(frames.size()));
+    for (size_t index = 0; index < frames.size(); ++index) {
+      const ReportFrame& frame = frames[index];
+      if (is_raw(frame) && item_.modules[*frame.module] != nullptr)
+        keys[index] = key_of(item_, frame);
     }
-    __builtin_prefetch(*text);
-    return *text;
+    const auto texts = or_fail(scratch_.array<const Text*>(frames.size()));
+    for (size_t index = 0; index < frames.size(); ++index) {
+      if (!keys[index]) continue;
+      if (const Text* const* text = known_.texts.find(*keys[index])) texts[index] = *text;
+      __builtin_prefetch(texts[index]);
+      if (texts[index] == nullptr) missed_.push_back(&frames[index]);
+    }
+    return texts;
   }
 
-  std::string_view write(std::span<const ReportFrame> frames, std::span<const Text*> texts) {
-    StringWriter out(scratch_);
-    for (const Text* text : texts) prefetch(text->whole);
+  // The texts are copied once only, when the report is printed.
+  std::span<const std::string_view> pieces_of(std::span<const ReportFrame> frames,
+                                              std::span<const Text*> texts) {
+    size_t count = 0;
+    for (const Text* text : texts) {
+      prefetch(text->whole);
+      count += 2 * text->parts.size();
+    }
+    const auto pieces = or_fail(scratch_.uninitialized<std::string_view>(count));
+    const auto digits = or_fail(scratch_.uninitialized<char>(kMostDigits * frames.size()));
+    auto next = pieces.begin();
     for (size_t index = 0; index < frames.size(); ++index) {
       const Text& text = *texts[index];
-      out << (index == 0 ? "" : ",") << text.parts.front();
-      for (const std::string_view part : text.parts.subspan(1)) {
-        out << Hex{frames[index].address.value} << part;
+      char* const start = &digits[kMostDigits * index];
+      const std::string_view address(
+          start, std::to_chars(start, start + kMostDigits, frames[index].address.value, 16).ptr);
+      for (const std::string_view& part : text.parts) {
+        *next++ = &part == text.parts.data() ? "," : address;
+        *next++ = part;
       }
       const uint32_t module = *frames[index].module;
       modules_[module].hint = {};
       if (!text.hint.empty()) hints_[module] = text.hint;
     }
-    return or_fail(out.text());
+    return pieces.subspan(1);
   }
 
   const Known& known_;
@@ -167,7 +187,7 @@ const FrameTexts::Text* FrameTexts::make_text(const AnswerMemo& memo, const Repo
   const std::string_view whole = or_fail(arena.copy(or_fail(out.text())));
   std::string_view rest = whole;
   for (size_t field = 0; (field = rest.find(kStandInField)) != std::string_view::npos;) {
-    parts.push_back(rest.substr(0, field + kBeforeAddress));
+    parts.push_back(rest.substr(0, field + kStandInField.size() - kMostDigits));
     rest.remove_prefix(field + kStandInField.size());
   }
   parts.push_back(rest);

@@ -34,7 +34,7 @@ class FrameTexts {
 
   struct Text {
     std::string_view whole;
-    std::span<const std::string_view> parts;  // The address goes between them.
+    std::span<const std::string_view> parts;  // The address's digits go between them.
     std::string_view hint;                    // What it makes of its module's.
     bool is_own;                              // Whether it would do as the culprit.
   };

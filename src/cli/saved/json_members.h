@@ -81,20 +81,20 @@ class Members {
 
   // The key of a member that has not been taken.
   std::optional<std::string_view> any_key() const {
-    return first_ < end_ ? std::optional(stack_[first_].key) : std::nullopt;
+    return first_untaken_ < end_ ? std::optional(stack_[first_untaken_].key) : std::nullopt;
   }
 
   ForeignFields rest() const {
-    if (first_ == end_) return {};
+    if (first_untaken_ == end_) return {};
     StringWriter out(arena_);
     JsonWriter json(out);
-    for (size_t index = first_; index < end_; ++index) {
+    for (size_t index = first_untaken_; index < end_; ++index) {
       json.key(stack_[index].key).literal(JsonParser::minified(stack_[index].value));
     }
     return need(out.text());
   }
 
-  [[noreturn]] static void reject(std::string_view key, const char* expected) {
+  [[noreturn, gnu::noinline]] static void reject(std::string_view key, const char* expected) {
     throw std::runtime_error("`" + std::string(key) + "` should be " + expected);
   }
 
@@ -122,30 +122,27 @@ class Members {
     end_ = stack_.size();
   }
 
-  // Most that are asked for are missing. Inlined, that is one test of a constant bit.
+  // Most that are asked for are missing. Inlined, that is one test of a constant bit, and finding
+  // one takes no call. It is quickest to ask in the order in which they are written.
   template <class T>
   [[gnu::always_inline]] std::optional<T> take(std::string_view key, const char* expected) {
     if ((present_ & bit_of(key)) == 0) return std::nullopt;
-    return find_and_take<T>(key, expected);
-  }
-
-  static constexpr uint64_t bit_of(std::string_view key) {
-    return key.empty() ? 1 : uint64_t{1} << (key.size() * 7 + static_cast<uint8_t>(key[0])) % 64;
-  }
-
-  template <class T>
-  std::optional<T> find_and_take(std::string_view key, const char* expected) {
+    Member* const first = stack_.data() + first_untaken_;
     Member* const end = stack_.data() + end_;
-    Member* found = stack_.data() + first_;
+    Member* found = first;
     while (found != end && found->key != key) ++found;
     if (found == end) return std::nullopt;
     const Element element = found->value;
-    std::copy(found + 1, end, found);
-    --end_;
+    for (; found != first; --found) *found = found[-1];
+    ++first_untaken_;
     T value{};
     if (JsonParser::is_null(element)) return std::nullopt;
     if (!JsonParser::get(element, value)) reject(key, expected);
     return value;
+  }
+
+  static constexpr uint64_t bit_of(std::string_view key) {
+    return key.empty() ? 1 : uint64_t{1} << (key.size() * 7 + static_cast<uint8_t>(key[0])) % 64;
   }
 
   template <class T>
@@ -170,6 +167,7 @@ class Members {
   Arena& arena_;
   std::vector<Member>& stack_ = per_thread<Scratch>().stack;
   const size_t first_ = stack_.size();
+  size_t first_untaken_ = first_;
   size_t end_ = 0;
   uint64_t present_ = 0;
 };

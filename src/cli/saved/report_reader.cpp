@@ -12,7 +12,7 @@ ReportVariable read_variable(Members& json) {
           .value = value ? std::optional(need(json.arena().copy(*value))) : std::nullopt};
 }
 
-ReportFrame read_frame(Members& json) {
+[[gnu::flatten]] ReportFrame read_frame(Members& json) {
   ReportFrame frame{.address = {json.address("address").value_or(0)},
                     .module = json.number<uint32_t>("module"),
                     .is_return_address = json.flag("return_address").value_or(false),
