@@ -64,6 +64,12 @@ Status Suppressions::read_file(std::string_view path) {
 
 Status Suppressions::read(std::string_view text, std::string_view path) {
   constexpr std::string_view kKind = "leak:";
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    return complaints_.push(SPOOR_TRY(
+        concat(arena_, path, ": is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`")));
+  }
   for (size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = trimmed(take_until(text, "\n"));
     if (line.empty() || line.starts_with('#')) continue;
@@ -71,8 +77,8 @@ Status Suppressions::read(std::string_view text, std::string_view path) {
         line.starts_with(kKind) ? trimmed(line.substr(kKind.size())) : "";
     if (pattern.empty()) {
       SPOOR_TRY(complaints_.push(
-          SPOOR_TRY(concat(arena_, path, ":", number, ": expected leak:PATTERN, not \"",
-                           line.substr(0, 80), "\""))));
+          SPOOR_TRY(concat(arena_, path, ", line ", number, ": expected leak:PATTERN, not `",
+                           line.substr(0, 80), "`"))));
     } else {
       SPOOR_TRY(patterns_.push(SPOOR_TRY(arena_.copy(pattern))));
     }

@@ -74,15 +74,17 @@ def test_suppressions_cover_functions_modules_and_what_those_blocks_hold(way):
     build_leaky()
     Path("known.txt").write_text("# Known\nleak:^sort_*g$\n\nleak:plugin.so\n")
     assert sorted(by_size(report_from(f"{way} ./prog")[1])) == [303, 1001, 1002]
-    Path("known.txt").write_text("leak:leaky.c\n")
+    Path("known.txt").write_bytes(b"\xef\xbb\xbfleak:leaky.c\r\n")  # As Notepad saves it.
     done, reports = reports_from(f"{way} ./prog")
     assert (done.returncode, reports) == (0, [])
 
 
 def test_bad_input_is_refused_before_the_program_runs():
     Path("known.txt").write_text("leak:fine\nlek:typo\n")
+    Path("wide.txt").write_text("leak:fine\n", "utf-16")
     sh(f"gcc -static {PROGRAMS}/lto.c -o static")
-    for arguments, message in (("--suppressions known.txt -- touch ran", "known.txt:2: "),
+    for arguments, message in (("--suppressions known.txt -- touch ran", "known.txt, line 2: "),
+                               ("--suppressions wide.txt -- touch ran", "wide.txt: is UTF-16"),
                                ("--suppressions missing.txt -- touch ran", "missing.txt: "),
                                ("-- ./static", "is linked statically")):
         done = run(f"spoor leaks {arguments}")

@@ -89,8 +89,8 @@ TEST(Suppressions, NameTheLinesThatCannotBeRead) {
   ASSERT_TRUE(suppressions.read("# A comment\r\n\n  leak:fine \nrace:other\nleak:", "known.txt"));
   ASSERT_EQ(suppressions.complaints().size(), 2U);
   EXPECT_EQ(suppressions.complaints()[0],
-            R"(known.txt:4: expected leak:PATTERN, not "race:other")");
-  EXPECT_TRUE(suppressions.complaints()[1].starts_with("known.txt:5:"));
+            "known.txt, line 4: expected leak:PATTERN, not `race:other`");
+  EXPECT_TRUE(suppressions.complaints()[1].starts_with("known.txt, line 5:"));
 }
 
 }  // namespace
