@@ -25,7 +25,8 @@ Result<ObjectFile> read_headers(Arena& arena, CoreBytes& bytes, Bytes file) {
   if (has_core_header(file)) return elf::parse_segments(arena, file);
   const Bytes start = SPOOR_TRY(copy_of(arena, bytes, 0, kMaxHeaders));
   if (start.empty() && bytes.is_damaged()) return Error::of("is compressed, and damaged");
-  if (!has_core_header(start)) return Error::of("is not a core file");
+  if (!has_core_header(start))
+    return Error::of("is not a core file, plain or compressed with zstd");
   return elf::parse_segments(arena, start);
 }
 
