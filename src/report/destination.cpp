@@ -9,6 +9,8 @@
 namespace spoor {
 namespace {
 
+constexpr std::string_view kOutputPath = "-";
+
 void complain(const auto&... parts) {
   char buffer[256];
   FileWriter out(os::kStandardError, buffer);
@@ -31,7 +33,9 @@ void Destination::read_environment() {
 Status Destination::set_path(std::string_view path) {
   path_length_ = 0;
   if (path.empty()) return {};
-  size_t length = is_absolute(path) ? 0 : os::working_directory(path_).value_or({}).size();
+  size_t length = is_absolute(path) || path == kOutputPath
+                      ? 0
+                      : os::working_directory(path_).value_or({}).size();
   if (length + 1 + path.size() >= sizeof path_) return Error::of("the path is too long");
   if (length > 0) path_[length++] = '/';
   path_length_ = length + path.copy(path_ + length, path.size());
@@ -41,8 +45,11 @@ Status Destination::set_path(std::string_view path) {
 void Destination::write(const Report& report, Arena& scratch) const {
   if (path_length_ != 0) {
     const std::string_view path(path_, path_length_);
-    const Result<os::File> file = os::File::open_to_append(path);
-    const Status written = file ? write_to(file->descriptor(), report, scratch) : file.error();
+    const Status written = [&]() -> Status {
+      if (path == kOutputPath) return write_to(os::kStandardOutput, report, scratch);
+      const os::File file = SPOOR_TRY(os::File::open_to_append(path));
+      return write_to(file.descriptor(), report, scratch);
+    }();
     if (written) return;
     complain(Escaped{path}, ": ", written.error());
   }
@@ -59,6 +66,7 @@ Status Destination::write_to(int descriptor, const Report& report, Arena& scratc
   const auto print = [&](TextWriter& out) {
     if (format_ == ReportFormat::kJson) return print_json(out, report);
     print_text(out, scratch, TextStyle::for_descriptor(descriptor), report);
+    if (report.kind == Report::kBreakpoint) out << '\n';  // The next hit follows.
   };
   // One write keeps the reports of processes that share a file apart.
   StringWriter whole(scratch);

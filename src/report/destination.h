@@ -17,7 +17,7 @@ class Destination {
   void read_environment();
 
   void set_format(ReportFormat format) { format_ = format; }
-  // The file to append to. Empty means standard error.
+  // The file to append to. Empty means standard error, and "-" standard output.
   Status set_path(std::string_view path);
 
   // A file that cannot be written is complained of, and the report goes to standard error.

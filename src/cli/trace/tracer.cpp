@@ -60,6 +60,10 @@ Status Tracer::begin(os::ThreadId program) {
 }
 
 std::string Tracer::hold_open(const std::string& path) {
+  if (path == "-") {
+    output_ = os::File(os::kStandardOutput);
+    return path;
+  }
   output_ = or_fail(os::File::open_to_append(path), path);
   return "/proc/self/fd/" + std::to_string(output_.descriptor());
 }

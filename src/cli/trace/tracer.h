@@ -23,8 +23,8 @@ class Tracer final : public os::Overseer {
   Status begin(os::ThreadId program) override;
   void take(const os::TraceEvent& event) override;
   int kept_descriptor() const override { return output_.descriptor(); }
-  // For a path such as /dev/stdout, which means nothing once the program has started. Returns one
-  // that still leads there.
+  // For "-", or a path such as /dev/stdout, which means nothing once the program has started.
+  // Returns one that still leads there.
   std::string hold_open(const std::string& path);
   // Lets go of the descendants that outlive the program.
   void finish(const os::Ending& ending);
