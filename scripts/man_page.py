@@ -24,7 +24,7 @@ def describe_argument(line: str) -> Iterator[str]:
     match = ARGUMENT.fullmatch(line)
     assert match
     if not line.startswith(" " * 10):  # Otherwise it goes on from the line before.
-        names = re.sub(r", ?| (?=-)", ", ", match[1].replace(" REQUIRED", ""))
+        names = re.sub(r", ?| (?=-)", ", ", match[1])
         yield from (".TP", rf"\fB{roff(names)}\fR")
         line = match[2] or ""
     if line:
@@ -39,7 +39,7 @@ def describe_command(name: str, summary: str, help_text: str) -> Iterator[str]:
     for line in lines:
         if line.startswith(" ") and "--help" not in line:
             yield from describe_argument(line)
-        elif line[:1].isupper() and line not in ("Options:", "Positionals:"):
+        elif line[:1].isupper() and line not in ("Options:", "Arguments:"):
             yield roff(line)
     yield from (".PP", "Examples:", ".RS", ".EX")
     yield from (roff(line.strip()) for line in examples.splitlines() if line)

@@ -4,6 +4,8 @@ add_executable(spoor_command
   addr2line.cpp
   cache.cpp
   command.cpp
+  common_options.cpp
+  failure.cpp
   index.cpp
   line_input.cpp
   locations.cpp

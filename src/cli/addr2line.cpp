@@ -178,11 +178,8 @@ class Addr2line {
 
 int addr2line(const std::vector<std::string>& words) {
   const Addr2lineSettings settings = parse(words);
-  if (settings.notice.empty()) {
-    Addr2line(settings).run();
-  } else {
-    or_fail(os::write_all(os::kStandardOutput, settings.notice), "standard output");
-  }
+  if (!settings.notice.empty()) return print_notice(settings.notice);
+  Addr2line(settings).run();
   return kSuccess;
 }
 

@@ -37,6 +37,13 @@ void print_json(TextWriter& out, std::string_view directory, Entries entries) {
   out << '\n';
 }
 
+void remove_all(Entries entries) {
+  for (const IndexCache::Entry& entry : entries) {
+    const Status removed = os::remove_file(entry.path);
+    if (!removed && !os::is_not_found(removed.error())) throw Failure(entry.path, removed.error());
+  }
+}
+
 class CacheCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.flag("--clear", clear_, "Remove every index");
@@ -44,16 +51,15 @@ class CacheCommand final : public Command {
     arguments.examples("  spoor cache\n  spoor cache --clear");
   }
 
+  const char* advice_on_surplus() const override {
+    return "it lists the indexes, or with --clear removes them";
+  }
+
   int run() override {
     Session session(common_);
     const std::string_view directory = session.required_cache_directory();
     const IndexCache cache(session.arena(), directory);
-    for (const IndexCache::Entry& entry :
-         clear_ ? or_fail(cache.entries(), directory) : Entries()) {
-      const Status removed = os::remove_file(entry.path);
-      if (!removed && !os::is_not_found(removed.error()))
-        throw Failure(entry.path, removed.error());
-    }
+    if (clear_) remove_all(or_fail(cache.entries(), directory));
     (common_.json ? print_json : print_text)(session.out(), directory,
                                              or_fail(cache.entries(), directory));
     session.flush();

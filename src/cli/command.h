@@ -2,12 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "base/result.h"
+#include "cli/failure.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -15,46 +13,27 @@ class App;
 
 namespace spoor::cli {
 
-constexpr int kSuccess = 0;
-constexpr int kFailure = 1;
-constexpr int kUsageError = 2;
-
-// Ends the command with one line on standard error. Only `cli` throws; the engine never does.
-class Failure : public std::runtime_error {
- public:
-  explicit Failure(const std::string& message, int status = kFailure)
-      : std::runtime_error(message), status_(status) {}
-  // "SUBJECT: ERROR", where the subject is usually a file.
-  Failure(std::string_view subject, const Error& error);
-
-  int status() const { return status_; }
-
- private:
-  int status_ = kFailure;
-};
-
-template <class T>
-T or_fail(Result<T> result, std::string_view subject = {}) {
-  if (!result) throw Failure(subject, result.error());
-  return result.take();
-}
-
 // Declares a command's arguments. It fronts CLI11, which takes too long to compile in every file.
-// `names` are as in "-e,--exe"; a name without a dash is positional.
+// `names` are as in "-e,--exe".
 class Arguments {
  public:
   explicit Arguments(CLI::App& app) : app_(app) {}
 
   void flag(const char* names, bool& target, const char* help);
   void option(const char* names, const char* value_name, std::string& target, const char* help);
-  void option(const char* names, const char* value_name, uint64_t& target, const char* help);
   // It may be given many times, with one value each.
   void option(const char* names, const char* value_name, std::vector<std::string>& target,
               const char* help);
-  void required(const char* name, std::string& target, const char* help);
-  void list(const char* name, std::vector<std::string>& target, size_t least, const char* help);
+  // A decimal number from 1 to `most`.
+  void count(const char* names, uint64_t& target, uint64_t most, const char* help);
+
+  void operand(const char* name, std::string& target, const char* help);
+  void operands(const char* name, std::vector<std::string>& target, const char* help);
+  // Without any, `target` stays as it is.
+  void optional_operands(const char* name, std::vector<std::string>& target, const char* help);
   // A program and its arguments: everything from the first word that is not an option of ours.
-  void command_line(const char* name, std::vector<std::string>& target, const char* help);
+  void command_line(std::vector<std::string>& target);
+
   void examples(const char* text);
 
  private:
@@ -65,6 +44,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Arguments& arguments) = 0;
+  // What someone who gives an operand too many has probably meant to do.
+  virtual const char* advice_on_surplus() const { return nullptr; }
   // Returns the exit status.
   virtual int run() = 0;
 };
@@ -72,5 +53,11 @@ class Command {
 // Parses `words`, which follow the command's name, and runs it.
 int parse_and_run(Command& command, const std::string& name, const char* summary,
                   std::vector<std::string> words);
+
+// Prints a help text or a version, which is then all that the command does. Returns the status.
+int print_notice(std::string_view text);
+
+// "PROBLEM; see `spoor COMMAND --help`"
+Failure misuse_of(std::string_view command, const std::string& problem);
 
 }  // namespace spoor::cli

@@ -11,29 +11,27 @@ namespace {
 
 class GroupCommand final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.list("REPORT", inputs_, 0,
-                   "Files of JSON reports or of groups; without any, standard input is read");
+    constexpr uint64_t kMostDepth = 256;
+    arguments.optional_operands("REPORT", inputs_,
+                                "JSON reports or groups (default: standard input)");
     arguments.flag("--folded", is_folded_, "Print folded stacks, for flame-graph tools");
     arguments.option("--html", "FILE", page_, "Write a page with the groups and a flame graph");
-    arguments.option("--depth", "N", depth_, "Tell stacks apart by N functions (default: 5)");
+    arguments.count("--depth", depth_, kMostDepth, "Tell stacks apart by N functions (default: 5)");
     common_.declare_output(arguments);
     common_.declare_search(arguments);
     arguments.examples(
         "  spoor group --debug-dir symbols/ crashes.json\n"
         "  spoor group --html crashes.html crashes.json\n"
-        "  spoor group --json monday.json >groups.json && spoor group groups.json tuesday.json\n"
+        "  spoor group --json monday.json | spoor group - tuesday.json\n"
         "  spoor group --folded leaks.json | flamegraph.pl >leaks.svg");
   }
 
   int run() override {
-    constexpr uint64_t kMostDepth = 256;
-    if (is_folded_ && common_.json) throw Failure("choose --json or --folded", kUsageError);
-    if (depth_ == 0 || depth_ > kMostDepth)
-      throw Failure("--depth takes a number from 1 to 256", kUsageError);
-    refuse_to_overwrite(common_.output, inputs_);
+    if (is_folded_ && common_.json) throw misuse_of("group", "choose --json or --folded");
+    if (is_named_as_json(page_) || page_ == "-" || (!page_.empty() && page_ == common_.output))
+      throw misuse_of("group", "--html takes the name of the page to write, not `" + page_ + "`");
+    common_.check(inputs_);
     refuse_to_overwrite(page_, inputs_);
-    if (is_named_as_json(page_) || (!page_.empty() && page_ == common_.output))
-      throw Failure(page_ + ": --html takes the name of the page to write", kUsageError);
     common_.most_threads = SIZE_MAX;
     Session session(common_);
     // A slip in its path is better known before a long run than after it.
@@ -98,7 +96,7 @@ class GroupCommand final : public Command {
     or_fail(out.flush(), page_);
   }
 
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_{"-"};
   bool is_folded_ = false;
   std::string page_;
   uint64_t depth_ = 5;

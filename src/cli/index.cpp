@@ -9,13 +9,14 @@ namespace {
 
 class IndexCommand final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.list("FILE", files_, 1, "Programs, libraries or debug files");
+    arguments.operands("FILE", files_, "Programs, libraries or debug files");
     common_.declare_output(arguments);
     common_.declare_search(arguments);
     arguments.examples("  spoor index build/server build/lib/*.so");
   }
 
   int run() override {
+    common_.check(files_);
     Session session(common_);
     const std::string_view directory = session.required_cache_directory();
     or_fail(IndexCache(session.arena(), directory).make_directory(), directory);

@@ -20,13 +20,15 @@ class Leaks final : public Command {
   }
 
   int run() override {
+    program_.common.check({program_.words.front(), suppressions_});
     const std::string obstacle = program_.why_not_preloaded();
     if (!obstacle.empty())
       throw Failure(program_.words.front() + " " + obstacle +
                     ", so its allocations cannot be followed");
     const os::Ending ending = program_.run("libspoor-leaks.so", suppression_settings());
     if (ending.is_crash)
-      complain(program_.words.front() + " crashed, so it was not checked for leaks");
+      complain(program_.words.front() +
+               " crashed, so it was not checked for leaks; `spoor run` says why");
     return os::imitate(ending);
   }
 

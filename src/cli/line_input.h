@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "cli/command.h"
+#include "cli/failure.h"
 
 namespace spoor::cli {
 

@@ -4,6 +4,7 @@ find_package(simdjson REQUIRED)
 
 target_sources(spoor_command PRIVATE
   doctor.cpp
+  findings.cpp
   group.cpp
   leaks.cpp
   llvm/answerer.cpp

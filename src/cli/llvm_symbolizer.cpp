@@ -79,9 +79,7 @@ class LlvmSymbolizer {
 
 int llvm_symbolizer(const std::vector<std::string>& words) {
   const Settings settings = llvm::parse_settings(words);
-  if (settings.notice.empty()) return LlvmSymbolizer(settings).run();
-  or_fail(os::write_all(os::kStandardOutput, settings.notice), "standard output");
-  return kSuccess;
+  return settings.notice.empty() ? LlvmSymbolizer(settings).run() : print_notice(settings.notice);
 }
 
 }  // namespace spoor::cli

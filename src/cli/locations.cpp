@@ -1,6 +1,6 @@
 #include "cli/locations.h"
 
-#include "cli/command.h"
+#include "cli/failure.h"
 #include "os/environment.h"
 #include "os/self.h"
 

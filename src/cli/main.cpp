@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "os/file.h"
 #include "os/system.h"
 #include "os/truncation.h"
 #include "support/path.h"
@@ -37,7 +37,7 @@ constexpr Entry kCommands[] = {
     {"group", "Group many reports by their stacks, the largest group first",
      linux_only(make_group_command)},
     {"leaks", "Run a program, and report the memory that it leaks", linux_only(make_leaks_command)},
-    {"doctor", "Say why a program will not start, or why its traces are poor",
+    {"doctor", "Say why a program will not start, or its traces are poor",
      linux_only(make_doctor_command)},
     {"index", "Build indexes ahead of need, so that lookups are instant", make_index_command},
     {"cache", "Show or clear the indexes", make_cache_command},
@@ -45,19 +45,33 @@ constexpr Entry kCommands[] = {
     {"llvm-symbolizer", "Stand in for llvm-symbolizer", nullptr, linux_only(llvm_symbolizer)},
 };
 
-void print_help(int descriptor) {
-  constexpr size_t kNameColumn = 18;
-  char buffer[4 * kKiB];
-  FileWriter out(descriptor, buffer);
-  out << "Says where and why native code crashed.\n\nUsage: spoor COMMAND [OPTIONS]\n\nCommands:\n";
+std::string overview() {
+  constexpr size_t kSummaryColumn = 20;
+  std::string text =
+      "Says where and why native code crashes, hangs, leaks or will not start.\n"
+      "Usage: spoor COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Entry& entry : kCommands) {
     if (!entry.is_built()) continue;
-    out << "  " << entry.name << Spaces{kNameColumn - entry.name.size()} << entry.summary << '\n';
+    std::string row = "  " + std::string(entry.name);
+    row.resize(kSummaryColumn, ' ');
+    text += row + entry.summary + '\n';
   }
-  out << "\nExamples:\n";
-  if (os::kIsLinux) out << "  spoor run -- ./server --port 8080\n  spoor stack core\n";
-  out << "  spoor resolve --debug-dir symbols/ crashes.json\n";
-  out << "\n`spoor COMMAND --help` describes a command, and `spoor --version` gives the version.\n";
+  text += "\nExamples:\n";
+  if (os::kIsLinux) text += "  spoor run -- ./server --port 8080\n  spoor stack core\n";
+  return text +
+         "  spoor resolve --debug-dir symbols/ crashes.json\n\n"
+         "`spoor help COMMAND` describes a command. `spoor --version` gives the version.\n";
+}
+
+bool asks_for_help(std::string_view word) {
+  return word == "help" || word == "--help" || word == "-h";
+}
+
+std::string why_no_command(const std::string& word) {
+  const char* advice = word.starts_with('-') ? ": options follow the command"
+                       : os::info_of(word)   ? ": put one such as `run` or `stack` before it"
+                                             : "";
+  return "there is no command `" + word + "`" + advice;
 }
 
 // Toolchains add a target or a version to a name: `aarch64-linux-gnu-addr2line`,
@@ -73,27 +87,23 @@ const Entry* stand_in_named(std::string_view program) {
 int dispatch(std::string_view program, Words words) {
   if (const Entry* entry = stand_in_named(base_name(program))) return entry->stand_in(words);
   if (words.empty()) {
-    print_help(os::kStandardError);
+    (void)os::write_all(os::kStandardError, overview());
     return kUsageError;
   }
   const std::string name = words.front();
   words.erase(words.begin());
-  if (name == "help" && words.size() == 1) return dispatch({}, {words.front(), "--help"});
-  if (name == "--help" || name == "-h" || name == "help") {
-    print_help(os::kStandardOutput);
-    return kSuccess;
+  if (asks_for_help(name)) {
+    if (words.empty() || asks_for_help(words.front())) return print_notice(overview());
+    return dispatch({}, {words.front(), "--help"});
   }
-  if (name == "--version") {
-    or_fail(os::write_all(os::kStandardOutput, "spoor " SPOOR_VERSION "\n"), "standard output");
-    return kSuccess;
-  }
+  if (name == "--version") return print_notice("spoor " SPOOR_VERSION "\n");
   for (const Entry& entry : kCommands) {
     if (entry.name != name) continue;
     if (!entry.is_built()) throw Failure("`" + name + "` is not in the Windows build", kUsageError);
     if (entry.stand_in != nullptr) return entry.stand_in(words);
     return parse_and_run(*entry.make(), name, entry.summary, std::move(words));
   }
-  throw Failure("there is no command `" + name + "`; see `spoor --help`", kUsageError);
+  throw Failure(why_no_command(name) + "; see `spoor --help`", kUsageError);
 }
 
 }  // namespace

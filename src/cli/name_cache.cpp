@@ -1,6 +1,6 @@
 #include "cli/name_cache.h"
 
-#include "cli/command.h"
+#include "cli/failure.h"
 #include "codec/demangle.h"
 
 namespace spoor::cli {

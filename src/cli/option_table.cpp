@@ -83,9 +83,7 @@ std::vector<std::string> parse_options(std::string_view tool, std::span<const Op
       const bool is_letter = optopt > 0 && optopt < kFirstLongCode;
       const std::string culprit = is_letter ? std::string{'-', static_cast<char>(optopt)}
                                             : arguments[static_cast<size_t>(optind - 1)];
-      throw Failure(culprit + (code == ':' ? " needs a value" : " is not an option") +
-                        "; see `spoor " + std::string(tool) + " --help`",
-                    kUsageError);
+      throw misuse_of(tool, culprit + (code == ':' ? " needs a value" : " is not an option"));
     }
     const auto has_letter = [&](const Option& entry) { return entry.letter == code; };
     const auto entry = code >= kFirstLongCode

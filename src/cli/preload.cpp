@@ -6,7 +6,7 @@
 
 #include "arch/architecture.h"
 #include "binary/binary_file.h"
-#include "cli/doctor.h"
+#include "cli/findings.h"
 #include "cli/locations.h"
 #include "os/environment.h"
 
@@ -39,6 +39,13 @@ std::vector<std::string> settings_to_preload(const std::string& library, bool is
   return settings;
 }
 
+// It must still lead there from another folder, and a slip is better known now than after a crash.
+std::string checked_output(const CommonOptions& options) {
+  if (!options.has_output_file()) return options.output;
+  or_fail(os::File::open_to_append(options.output), options.output);
+  return fs::absolute(options.output);
+}
+
 std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<const char*> pointers(strings.size());
   std::transform(strings.begin(), strings.end(), pointers.begin(),
@@ -49,34 +56,35 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
 }  // namespace
 
 void PreloadedRun::declare(Arguments& arguments) {
-  arguments.flag("--json", json, "Report in JSON, one object a line");
-  arguments.option("-o,--output", "FILE", output, "Append reports to FILE, not standard error");
-  arguments.option("--debug-dir", "DIR", debug_dirs,
-                   "Look for debug files in DIR too, by build id, whatever their names");
-  arguments.command_line("PROGRAM", words, "The program and its arguments");
+  arguments.flag("--json", common.json, "Report in JSON, one object a line");
+  arguments.option("-o,--output", "FILE", common.output,
+                   "Append reports to FILE, not standard error");
+  common.declare_debug_dirs(arguments);
+  arguments.command_line(words);
 }
 
 os::Ending PreloadedRun::run(const std::string& library, std::vector<std::string> settings,
                              os::Overseer* overseer) const {
   for (const std::string& setting : settings_to_preload(library, overseer != nullptr))
     settings.push_back(setting);
-  if (json) settings.emplace_back("SPOOR_FORMAT=json");
-  if (!output.empty()) {
-    or_fail(os::File::open_to_append(output), output);  // Better to know now than after a crash.
-    settings.push_back("SPOOR_OUTPUT=" + fs::absolute(output).string());
-  }
+  if (common.json) settings.emplace_back("SPOOR_FORMAT=json");
+  if (!common.output.empty()) settings.push_back("SPOOR_OUTPUT=" + checked_output(common));
   std::string folders;
-  for (const std::string& folder : debug_dirs) {
-    or_fail(os::info_of(folder), folder);
+  for (const std::string& folder : common.debug_dirs)
     folders += (folders.empty() ? "" : ":") + fs::absolute(folder).string();
-  }
   if (!folders.empty()) settings.push_back(prepended("SPOOR_DEBUG_DIRS", folders));
 
   std::vector<const char*> arguments = pointers_to(words);
   arguments.push_back(nullptr);
   const Result<os::Ending> ending = os::launch(arguments.data(), pointers_to(settings), overseer);
-  explain_failed_start(words.front(), ending ? std::optional(ending->status) : std::nullopt);
-  return or_fail(ending, words.front());
+  const std::string& program = words.front();
+  explain_failed_start(program, ending ? std::optional(ending->status) : std::nullopt);
+  if (!ending && os::is_not_found(ending.error()) && !program.empty() &&
+      program.find('/') == std::string::npos) {
+    throw Failure(program + ": is not on PATH" +
+                  (os::info_of(program) ? "; the one in this folder is ./" + program : ""));
+  }
+  return or_fail(ending, program);
 }
 
 std::string PreloadedRun::why_not_preloaded() const {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
+#include "cli/common_options.h"
 #include "os/launch.h"
 
 namespace spoor::cli {
@@ -21,9 +21,7 @@ struct PreloadedRun {
   std::string why_not_preloaded() const;
   static constexpr std::string_view kStatic = "is linked statically";
 
-  bool json = false;
-  std::string output;
-  std::vector<std::string> debug_dirs;
+  CommonOptions common;
   std::vector<std::string> words;
 };
 

@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/resolve_addresses.h"
 #include "cli/saved/resolve_saved.h"
-#include "cli/saved/saved_input.h"
 
 namespace spoor::cli {
 namespace {
@@ -13,8 +12,8 @@ class Resolve final : public Command {
     arguments.option("-j,--section", "NAME", section_, "Take addresses as offsets in this section");
     arguments.option("--base", "[MODULE=]ADDRESS", bases_,
                      "Where a module was loaded, if the log does not say");
-    arguments.list("INPUT", inputs_, 0,
-                   "Reports and logs, or with -e addresses; without any, standard input is read");
+    arguments.optional_operands("INPUT", inputs_,
+                                "Reports, logs or addresses (default: standard input)");
     common_.declare_output(arguments);
     common_.declare_search(arguments);
     arguments.examples(
@@ -23,16 +22,21 @@ class Resolve final : public Command {
         "  journalctl -u server | spoor resolve");
   }
 
-  int run() override {
-    if (binary_.empty() && !section_.empty()) throw Failure("--section needs -e", kUsageError);
-    if (!binary_.empty() && !bases_.empty())
-      throw Failure("--base is for logs, not for -e", kUsageError);
-    if (binary_.empty()) {
-      refuse_to_overwrite(common_.output, inputs_);
-      common_.most_threads = SIZE_MAX;
-    }
+  int run() override { return binary_.empty() ? run_on_files() : run_on_addresses(); }
+
+  int run_on_files() {
+    if (!section_.empty()) throw misuse_of("resolve", "--section needs -e");
+    common_.check(inputs_);
+    common_.most_threads = SIZE_MAX;
     Session session(common_);
-    if (binary_.empty()) return resolve_saved(session, {inputs_, bases_, common_.json});
+    return resolve_saved(session, {inputs_, bases_, common_.json});
+  }
+
+  int run_on_addresses() {
+    if (!bases_.empty()) throw misuse_of("resolve", "--base is for logs, not for -e");
+    if (inputs_.size() == 1 && inputs_.front() == "-") inputs_.clear();
+    common_.check({binary_, inputs_.empty() ? "-" : ""});
+    Session session(common_);
     const int status = resolve_addresses(session, {binary_, section_, inputs_, common_.json});
     session.finish();
     return status;
@@ -40,7 +44,7 @@ class Resolve final : public Command {
 
   std::string binary_;
   std::string section_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_{"-"};
   std::vector<std::string> bases_;
   CommonOptions common_;
 };

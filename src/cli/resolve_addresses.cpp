@@ -86,10 +86,17 @@ class AddressResolver {
 
   void reject(std::string_view text, const Error& error) {
     constexpr size_t kMaxQuoted = 200;
-    const std::string place = request_.addresses.empty()
-                                  ? "standard input, line " + std::to_string(line_number_) + ": "
-                                  : "";
-    complain(place + "`" + std::string(text.substr(0, kMaxQuoted)) + "` " + error.message);
+    const std::string problem =
+        "`" + std::string(text.substr(0, kMaxQuoted)) + "` " + error.message;
+    if (request_.addresses.empty()) {
+      complain("standard input, line " + std::to_string(line_number_) + ": " + problem);
+    } else if (os::info_of(text)) {
+      complain(problem +
+               "; a list of addresses goes on standard input, and a report or a log takes "
+               "--debug-dir in place of -e");
+    } else {
+      complain(problem);
+    }
     status_ = kFailure;
   }
 
@@ -100,7 +107,11 @@ class AddressResolver {
   }
 
   std::string_view unnamed_because(FileAddress address) const {
-    return is_code(address) ? why_unnamed_ : "the file has no code at this address";
+    if (is_code(address)) return why_unnamed_;
+    const bool looks_loaded =
+        address.value > UINT32_MAX && address.value != Locator::kNowhere.value;
+    return looks_loaded ? "the file has no code at this address; subtract where it was loaded"
+                        : "the file has no code at this address";
   }
 
   static std::span<const Frame> frames_of(const Resolution& answer) {

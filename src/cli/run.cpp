@@ -11,8 +11,8 @@ namespace {
 class Run final : public Command {
   void declare(Arguments& arguments) override {
     arguments.option("-b,--break", "PLACE", breakpoints_,
-                     "Report the stack each time a function or FILE:LINE is reached");
-    arguments.option("--hits", "N", hits_, "Stop reporting breakpoints after N hits");
+                     "Report each time a function or FILE:LINE is reached");
+    arguments.count("--hits", hits_, UINT64_MAX, "Stop reporting breakpoints after N hits");
     program_.declare(arguments);
     arguments.examples(
         "  spoor run -- ./server --port 8080\n"
@@ -21,9 +21,8 @@ class Run final : public Command {
   }
 
   int run() override {
-    if (hits_ != UINT64_MAX && (breakpoints_.empty() || hits_ == 0)) {
-      throw Failure("--hits takes a number from 1 up, and needs --break", kUsageError);
-    }
+    if (hits_ != UINT64_MAX && breakpoints_.empty()) throw misuse_of("run", "--hits needs --break");
+    program_.common.check({program_.words.front()});
     if (!breakpoints_.empty() && os::trap_instruction().bytes.empty()) {
       throw Failure("--break works on x86-64 only");
     }
@@ -41,12 +40,13 @@ class Run final : public Command {
   int run_traced() {
     Destination destination;
     destination.read_environment();
-    if (program_.json) destination.set_format(ReportFormat::kJson);
-    Session session({.debug_dirs = program_.debug_dirs});
+    if (program_.common.json) destination.set_format(ReportFormat::kJson);
+    Session session({.debug_dirs = program_.common.debug_dirs});
     Tracer tracer(session, destination, {.arguments = shows_arguments()}, breakpoints_, hits_);
-    const std::string path(program_.output.empty() ? os::environment_variable("SPOOR_OUTPUT")
-                                                   : program_.output);
-    const bool names_descriptor = path.starts_with("/dev/") || path.starts_with("/proc/self/");
+    const std::string path(program_.common.output.empty() ? os::environment_variable("SPOOR_OUTPUT")
+                                                          : program_.common.output);
+    const bool names_descriptor =
+        path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/self/");
     or_fail(destination.set_path(names_descriptor ? tracer.hold_open(path) : path), path);
     const os::Ending ending = launch(&tracer);
     tracer.finish(ending);
@@ -58,7 +58,11 @@ class Run final : public Command {
                         {shows_arguments() ? "SPOOR_ARGUMENTS=1" : "SPOOR_ARGUMENTS=0"}, tracer);
   }
 
-  static bool shows_arguments() { return os::environment_variable("SPOOR_ARGUMENTS") != "0"; }
+  // They may hold private data, so `no` or `off` must not pass for yes.
+  static bool shows_arguments() {
+    const std::string_view setting = os::environment_variable("SPOOR_ARGUMENTS");
+    return setting.empty() || setting == "1";
+  }
 
   PreloadedRun program_;
   std::vector<std::string> breakpoints_;

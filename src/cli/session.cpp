@@ -3,24 +3,24 @@
 #include <cstdlib>
 
 #include "os/background.h"
+#include "report/settings.h"
 #include "symbols/indexing.h"
 
 namespace spoor::cli {
+namespace {
 
-void CommonOptions::declare_output(Arguments& arguments) {
-  arguments.flag("--json", json, "Print JSON, one object a line");
-  arguments.option("-o,--output", "FILE", output, "Write to FILE");
+std::vector<std::string_view> all_debug_dirs(const CommonOptions& options, Arena& arena) {
+  std::vector<std::string_view> folders(options.debug_dirs.begin(), options.debug_dirs.end());
+  const std::span<const std::string_view> more = or_fail(debug_dirs_from_environment(arena));
+  folders.insert(folders.end(), more.begin(), more.end());
+  return folders;
 }
 
-void CommonOptions::declare_search(Arguments& arguments) {
-  arguments.option("--debug-dir", "DIR", debug_dirs,
-                   "Look for debug files in DIR too, by build id, whatever their names");
-  arguments.option("--sysroot", "DIR", sysroot, "Take DIR for the root of the program's machine");
-}
+}  // namespace
 
 Session::Session(CommonOptions options)
     : options_(std::move(options)),
-      debug_dirs_(options_.debug_dirs.begin(), options_.debug_dirs.end()),
+      debug_dirs_(all_debug_dirs(options_, arena_)),
       finder_(arena_, warnings_,
               {.debug_dirs = debug_dirs_,
                .sysroot = options_.sysroot,
@@ -28,18 +28,18 @@ Session::Session(CommonOptions options)
                .server = options_.may_download ? debuginfod_.if_enabled() : nullptr}),
       symbolizer_options_{.cache_directory = or_fail(default_cache_directory(arena_)),
                           .executor = &pool_},
-      output_file_(options_.output.empty()
-                       ? os::File()
-                       : or_fail(os::File::open_to_replace(options_.output), options_.output)),
-      out_(options_.output.empty() ? os::kStandardOutput : output_file_.descriptor(),
+      output_file_(options_.has_output_file()
+                       ? or_fail(os::File::open_to_replace(options_.output), options_.output)
+                       : os::File()),
+      out_(options_.has_output_file() ? output_file_.descriptor() : os::kStandardOutput,
            or_fail(arena_.uninitialized<char>(32 * kKiB))) {}
 
 bool Session::out_is_terminal() const {
-  return options_.output.empty() && os::is_terminal(os::kStandardOutput);
+  return !options_.has_output_file() && os::is_terminal(os::kStandardOutput);
 }
 
 TextStyle Session::out_style() const {
-  return options_.output.empty() ? TextStyle::for_descriptor(os::kStandardOutput) : TextStyle();
+  return options_.has_output_file() ? TextStyle() : TextStyle::for_descriptor(os::kStandardOutput);
 }
 
 Result<Symbolizer*> Session::symbolizer_for(const std::string& path) {
@@ -57,7 +57,7 @@ void Session::flush() {
     complain("warning: " + std::string(message));
     ++warnings_shown_;
   }
-  or_fail(out_.flush(), options_.output.empty() ? "standard output" : options_.output);
+  or_fail(out_.flush(), options_.has_output_file() ? options_.output : "standard output");
 }
 
 std::string_view Session::required_cache_directory() const {
@@ -78,11 +78,6 @@ void Session::finish() {
   if (!os::enter_background_copy()) return;
   for (const Symbolizer* symbolizer : used_) (void)save_index(symbolizer->binary(), cache, pool_);
   std::_Exit(kSuccess);
-}
-
-void complain(std::string_view message) {
-  char buffer[4 * kKiB];
-  FileWriter(os::kStandardError, buffer) << "spoor: " << Escaped{message} << '\n';
 }
 
 }  // namespace spoor::cli

@@ -1,34 +1,17 @@
-// What the commands that read binaries share: the common flags, and the engine set up by them.
+// What the commands that read binaries share: the engine, set up by the common options.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
+#include "cli/common_options.h"
 #include "cli/progress_line.h"
 #include "cli/thread_pool.h"
 #include "report/style.h"
 #include "symbols/symbolizer.h"
 
 namespace spoor::cli {
-
-struct CommonOptions {
-  // --json and --output
-  void declare_output(Arguments& arguments);
-  // --debug-dir and --sysroot
-  void declare_search(Arguments& arguments);
-
-  bool json = false;
-  std::string output;
-  std::vector<std::string> debug_dirs;
-  std::string sysroot;
-  std::string dwarf_package;
-  bool may_download = true;
-  // A zlib stream is inflated by one thread, so as a rule more would only wait for it.
-  size_t most_threads = 8;
-};
 
 class Session {
  public:
@@ -65,8 +48,8 @@ class Session {
 
  private:
   const CommonOptions options_;
-  const std::vector<std::string_view> debug_dirs_;
   Arena arena_;
+  const std::vector<std::string_view> debug_dirs_;
   Warnings warnings_{arena_};
   ProgressLine progress_;
   Debuginfod debuginfod_{&progress_};
@@ -79,8 +62,5 @@ class Session {
   std::vector<Symbolizer*> used_;
   size_t warnings_shown_ = 0;
 };
-
-// "spoor: MESSAGE" on standard error, as one line whatever the message holds.
-void complain(std::string_view message);
 
 }  // namespace spoor::cli

@@ -1,4 +1,5 @@
 // spoor stack
+#include "binary/binary_file.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "cli/trace/live_process.h"
@@ -11,12 +12,11 @@ namespace {
 
 class Stack final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.required("TARGET", target_,
-                       "A process id, or a core file, plain or compressed with zstd");
+    arguments.operand("TARGET", target_, "A process id, or a core file, which may be a .zst");
     arguments.option("-e,--exe", "FILE", program_, "The program, if it is not where the core says");
     arguments.flag("--locals", detail_.locals, "Show local variables as well as arguments");
     arguments.flag("--frame-info", detail_.frame_info,
-                   "Show each frame's address, and where it saved registers");
+                   "Show each frame's address and saved registers");
     common_.declare_output(arguments);
     common_.declare_search(arguments);
     arguments.examples(
@@ -25,12 +25,17 @@ class Stack final : public Command {
         "  spoor stack --exe prog --sysroot /usr/aarch64-linux-gnu qemu_prog.core");
   }
 
+  const char* advice_on_surplus() const override {
+    return "give a process id or a core alone, or the core's program with --exe";
+  }
+
   int run() override {
-    if (!program_.empty()) or_fail(os::info_of(program_), program_);
+    common_.check({target_, program_});
     Session session(common_);
+    if (!program_.empty()) or_fail(BinaryFile::open(session.arena(), program_), program_);
     Inspector inspector(session.finder(), session.symbolizer_options(), detail_);
     if (const std::optional<uint64_t> process = process_id()) {
-      if (!program_.empty()) throw Failure("--exe is for core files", kUsageError);
+      if (!program_.empty()) throw misuse_of("stack", "--exe is for core files");
       print(session, inspector, report_of_process(session, inspector, *process));
       return kSuccess;
     }

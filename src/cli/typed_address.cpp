@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "cli/command.h"
+#include "cli/failure.h"
 
 namespace spoor::cli {
 namespace {

@@ -153,7 +153,7 @@ def test_a_static_programs_failed_assertion():
 
 @pytest.mark.parametrize("launcher, value", [
     ("spoor run", "2"), (f"SPOOR_ARGUMENTS=1 {PRELOAD}", "2"), (PRELOAD, None),
-    ("SPOOR_ARGUMENTS=0 spoor run", None)])
+    ("SPOOR_ARGUMENTS=0 spoor run", None), ("SPOOR_ARGUMENTS=no spoor run", None)])
 def test_arguments_are_shown_only_when_asked(launcher, value):
     sh(f"gcc -g {PROGRAMS}/lto.c -o prog")
     update, = find_chain(crashed_frames(report_from(f"{launcher} ./prog")[1]), ["update"])

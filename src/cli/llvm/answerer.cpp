@@ -1,7 +1,6 @@
 #include "cli/llvm/answerer.h"
 
-#include <charconv>
-
+#include "cli/saved/hex.h"
 #include "codec/demangle.h"
 #include "dwarf/scopes.h"
 #include "support/path.h"
@@ -12,17 +11,6 @@ namespace {
 
 constexpr CodeFrame kUnknownFrame;
 constexpr Global kUnknownGlobal;
-
-Result<Bytes> parse_build_id(Arena& arena, std::string_view hex) {
-  constexpr Error kMalformed = Error::of("is not a build id in hex");
-  if (hex.size() % 2 != 0) return kMalformed;
-  const std::span<uint8_t> id = SPOOR_TRY(arena.array<uint8_t>(hex.size() / 2));
-  for (size_t i = 0; i < id.size(); ++i) {
-    const char* digits = &hex[2 * i];
-    if (std::from_chars(digits, digits + 2, id[i], 16).ptr != digits + 2) return kMalformed;
-  }
-  return id;
-}
 
 Result<std::string_view> compilation_directory_at(Symbolizer& symbolizer, FileAddress address) {
   DwarfSource* source = SPOOR_TRY(symbolizer.dwarf());
@@ -73,7 +61,9 @@ std::optional<Location> line_before(Symbolizer& symbolizer, FileAddress address,
 
 Result<Symbolizer*> Answerer::open(const Request& request) {
   if (!request.is_build_id) return session_.symbolizer_for(std::string(request.binary));
-  const Bytes id = SPOOR_TRY(parse_build_id(session_.arena(), request.binary));
+  const std::optional<std::vector<uint8_t>> bytes = parse_hex_bytes(request.binary);
+  if (!bytes) return Error::of("is not a build id in hex");
+  const Bytes id = SPOOR_TRY(session_.arena().copy(Bytes(*bytes)));
   return Symbolizer::create(*SPOOR_TRY(Binary::find(session_.finder(), "", id)),
                             session_.symbolizer_options());
 }

@@ -42,9 +42,8 @@ Examples:
 
 [[noreturn]] void refuse(std::string_view option, std::string_view value,
                          std::string_view expected) {
-  throw Failure(std::string(option) + " takes " + std::string(expected) + ", not `" +
-                    std::string(value) + "`",
-                kUsageError);
+  throw misuse_of("llvm-symbolizer", std::string(option) + " takes " + std::string(expected) +
+                                         ", not `" + std::string(value) + "`");
 }
 
 bool truth_in(const char* option, const char* value) {
@@ -159,7 +158,7 @@ Settings parse_settings(const std::vector<std::string>& words) {
   };
   settings.operands = parse_options("llvm-symbolizer", table, in_getopt_form(words, table));
   if (!settings.binary.empty() && !settings.build_id.empty()) {
-    throw Failure("--obj and --build-id cannot both name the binary", kUsageError);
+    throw misuse_of("llvm-symbolizer", "--obj and --build-id cannot both name the binary");
   }
   return settings;
 }

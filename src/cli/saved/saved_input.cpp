@@ -125,14 +125,4 @@ void SavedInput::reject(const std::string& message) {
   has_failed_ = true;
 }
 
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
-  const Result<os::FileInfo> target = os::info_of(output);
-  if (!target || target->type != os::FileType::kRegular) return;
-  for (const std::string& input : inputs.empty() ? std::vector<std::string>{"-"} : inputs) {
-    const Result<os::FileInfo> source = os::info_of(input == "-" ? "/dev/stdin" : input);
-    if (source && source->is_same_file(*target))
-      throw Failure(output + ": is an input too, and would be lost; write elsewhere", kUsageError);
-  }
-}
-
 }  // namespace spoor::cli

@@ -56,7 +56,4 @@ class SavedInput final : ReportSieve::Sink {
   uint64_t bytes_in_all_ = 0;  // Zero if unknown.
 };
 
-// Opening an output empties it, so it must be none of the inputs.
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
-
 }  // namespace spoor::cli

@@ -1,9 +1,17 @@
+// The doctor's findings as text, for `spoor doctor` and for a program that failed to start.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "doctor/finding.h"
+#include "report/style.h"
+
 namespace spoor::cli {
+
+std::string_view severity_name(doctor::Severity severity);
+
+void print_findings(const doctor::Findings& findings, const TextStyle& style, TextWriter& out);
 
 // If `status` may be the loader's, or there is none since the command could not be started at all,
 // prints the errors that the doctor finds on standard error.
