@@ -92,8 +92,11 @@ def test_no_command_escapes_and_no_link_is_broken(page):
     text = (ROOT / page).read_text()
     rest = BLOCK.sub(lambda block: "" if block[1] in ("sh", "console") else block[0], text)
     assert not re.findall(r"^(?: {4}|\$ | {4}\$ )(?:.*\| )?spoor .*", rest, re.M)
-    for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
-        assert ((ROOT / page).parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", text):
+        path = (ROOT / page).parent / target
+        assert path.exists(), target
+        heading = rf"^#+ {anchor.replace('-', '[ -]')}$"
+        assert not anchor or re.search(heading, path.read_text(), re.M | re.I), anchor
 
 
 @pytest.mark.parametrize("kind, compiler, prelude", [
