@@ -2,28 +2,17 @@
 
 #include <array>
 
+#include "dwarf/operations.h"
+
 namespace spoor::dwarf {
 namespace {
-
-// clang-format off
-enum Operation : uint8_t {
-  kAddr = 0x03, kDeref = 0x06, kConst1u = 0x08, kConst8s = 0x0f, kConstu, kConsts, kDup, kDrop,
-  kOver, kPick, kSwap, kRot, kAbs = 0x19, kAnd, kDiv, kMinus, kMod, kMul, kNeg, kNot, kOr, kPlus,
-  kPlusUconst, kShl, kShr, kShra, kXor, kBra, kEq, kGe, kGt, kLe, kLt, kNe, kSkip,
-  kLit0 = 0x30, kReg0 = 0x50, kBreg0 = 0x70, kRegx = 0x90, kFbreg, kBregx, kPiece, kDerefSize,
-  kNop = 0x96, kPushObjectAddress, kFormTlsAddress = 0x9b, kCallFrameCfa, kBitPiece, kImplicitValue,
-  kStackValue, kImplicitPointer, kAddrx, kConstx, kEntryValue, kConstType, kRegvalType, kDerefType,
-  kConvert = 0xa8, kReinterpret,
-  kGnuPushTlsAddress = 0xe0, kGnuUninit = 0xf0, kGnuImplicitPointer = 0xf2, kGnuEntryValue,
-  kGnuConstType, kGnuRegvalType, kGnuDerefType, kGnuConvert, kGnuReinterpret = 0xf9,
-  kGnuParameterRef, kGnuAddrIndex, kGnuConstIndex,
-};
-// clang-format on
 
 constexpr size_t kMaxDepth = 64;
 constexpr size_t kMaxSteps = 10'000;  // A branch may go backwards.
 
 class Evaluator {
+  using enum op::Operation;
+
  public:
   Evaluator(const Expression& expression, ExpressionContext& context)
       : expression_(expression),
@@ -43,7 +32,7 @@ class Evaluator {
   Result<Piece> next_piece() {
     while (!in_.at_end()) {
       if (++steps_ > kMaxSteps) return fault("an expression does not end");
-      const uint8_t operation = in_.u8();
+      const uint8_t operation = op::standard(in_.u8());
       if (operation == kPiece || operation == kBitPiece) {
         piece_.bit_size = in_.uleb() * (operation == kPiece ? 8 : 1);
         if (operation == kBitPiece) piece_.bit_offset = in_.uleb();
@@ -118,20 +107,20 @@ class Evaluator {
     return {};
   }
 
-  Result<BaseType> read_type() {
-    const std::optional<BaseType> type = context_.base_type(in_.uleb());
+  Result<BaseType> read_type(Cursor& in) {
+    const std::optional<BaseType> type = context_.base_type(in.uleb());
     if (!type || type->size == 0 || type->size > sizeof(uint64_t)) return unsupported();
     return *type;
   }
 
   Status push_typed(uint8_t operation) {
-    if (operation == kConstType || operation == kGnuConstType) {
-      const BaseType type = SPOOR_TRY(read_type());
+    if (operation == kConstType) {
+      const BaseType type = SPOOR_TRY(read_type(in_));
       return push(in_.unsigned_of(in_.u8()), type);
     }
-    const bool is_register = operation == kRegvalType || operation == kGnuRegvalType;
+    const bool is_register = operation == kRegvalType;
     const uint64_t operand = is_register ? in_.uleb() : in_.u8();
-    const BaseType type = SPOOR_TRY(read_type());
+    const BaseType type = SPOOR_TRY(read_type(in_));
     const auto size = static_cast<size_t>(type.size);
     return push(SPOOR_TRY(known(is_register ? context_.read_typed_register(operand, size)
                                             : context_.read_memory(SPOOR_TRY(pop()), size))),
@@ -143,7 +132,7 @@ class Evaluator {
     const std::optional<BaseType> from = std::exchange(top_type_, {});
     const bool is_plain = Cursor(in_).uleb() == 0;
     const std::optional<BaseType> to =
-        is_plain ? std::nullopt : std::optional(SPOOR_TRY(read_type()));
+        is_plain ? std::nullopt : std::optional(SPOOR_TRY(read_type(in_)));
     if (is_plain) in_.uleb();
     if (!keeps_bits && ((from && from->is_float) || (to && to->is_float))) return unsupported();
     uint64_t value = SPOOR_TRY(pop());
@@ -155,8 +144,8 @@ class Evaluator {
   }
 
   Status execute(uint8_t operation) {
-    if (operation == kConvert || operation == kGnuConvert) return convert(false);
-    if (operation == kReinterpret || operation == kGnuReinterpret) return convert(true);
+    if (operation == kConvert) return convert(false);
+    if (operation == kReinterpret) return convert(true);
     if (top_type_ && operation != kStackValue) return unsupported();
     if (operation >= kLit0 && operation < kReg0) return push(operation - kLit0);
     if (operation >= kReg0 && operation < kBreg0)
@@ -226,46 +215,39 @@ class Evaluator {
     return push(SPOOR_TRY(known(context_.relocate(in_file))));
   }
 
+  Status push_entry_value() {
+    Expression inner = expression_;
+    inner.bytes = in_.bytes(in_.uleb());
+    Cursor first(inner.bytes, inner.byte_order);
+    std::optional<BaseType> type;
+    if (op::standard(first.u8()) == kRegvalType) {
+      first.uleb();  // The register.
+      type = SPOOR_TRY(read_type(first));
+    }
+    return push(SPOOR_TRY(known(context_.entry_value(inner))), type);
+  }
+
   Status consult_context(uint8_t operation) {
     switch (operation) {
       case kAddr: return push_address(in_.unsigned_of(expression_.address_size));
       case kAddrx:
-      case kGnuAddrIndex:
         return push_address(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
-      case kConstx:
-      case kGnuConstIndex: return push(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
+      case kConstx: return push(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
       case kDeref: return dereference(expression_.address_size);
       case kDerefSize: return dereference(in_.u8());
       case kBregx: return push_register(in_.uleb());
       case kFbreg: return push(SPOOR_TRY(known(context_.frame_base())) + offset());
       case kPushObjectAddress: return push(SPOOR_TRY(known(context_.object_address())));
       case kCallFrameCfa: return push(SPOOR_TRY(known(context_.canonical_frame_address())));
-      case kFormTlsAddress:
-      case kGnuPushTlsAddress: {
+      case kFormTlsAddress: {
         const uint64_t within_block = SPOOR_TRY(pop());
         return push(SPOOR_TRY(known(context_.thread_local_address(within_block))));
       }
-      case kEntryValue:
-      case kGnuEntryValue: {
-        Expression inner = expression_;
-        inner.bytes = in_.bytes(in_.uleb());
-        Cursor first(inner.bytes, inner.byte_order);
-        const uint8_t inner_operation = first.u8();
-        first.uleb();
-        const bool is_typed = inner_operation == kRegvalType || inner_operation == kGnuRegvalType;
-        const std::optional<BaseType> type =
-            is_typed ? context_.base_type(first.uleb()) : std::nullopt;
-        if (is_typed && (!type || type->size == 0 || type->size > sizeof(uint64_t)))
-          return unsupported();
-        return push(SPOOR_TRY(known(context_.entry_value(inner))), type);
-      }
+      case kEntryValue: return push_entry_value();
       case kGnuParameterRef: return push(SPOOR_TRY(known(context_.parameter_value(in_.u32()))));
       case kConstType:
-      case kGnuConstType:
       case kRegvalType:
-      case kGnuRegvalType:
-      case kDerefType:
-      case kGnuDerefType: return push_typed(operation);
+      case kDerefType: return push_typed(operation);
       default: return describe_location(operation);
     }
   }
@@ -277,8 +259,7 @@ class Evaluator {
       case kImplicitValue:
         piece_.bytes = in_.bytes(in_.uleb());
         return locate(Piece::Kind::kBytes, 0);
-      case kImplicitPointer:
-      case kGnuImplicitPointer: {
+      case kImplicitPointer: {
         const uint64_t entry = in_.unsigned_of(expression_.offset_size);
         piece_.pointer_offset = in_.sleb();
         return locate(Piece::Kind::kImplicitPointer, entry);

@@ -1,5 +1,7 @@
 #include "dwarf/locations.h"
 
+#include "dwarf/operations.h"
+
 namespace spoor::dwarf {
 namespace {
 
@@ -105,15 +107,14 @@ Result<Bytes> location_at(const Unit& unit, const Value& location, uint64_t addr
 }
 
 Result<std::optional<uint64_t>> fixed_address_in(const Unit& unit, const Value& location) {
-  enum : uint8_t { kAddr = 0x03, kPlusUconst = 0x23, kAddrx = 0xa1, kGnuAddrIndex = 0xfb };
   Cursor in(location.bytes(), unit.encoding().byte_order);
-  const uint8_t operation = in.u8();
-  if (operation != kAddr && operation != kAddrx && operation != kGnuAddrIndex) return std::nullopt;
-  uint64_t address = operation == kAddr ? in.unsigned_of(unit.encoding().address_size)
+  const uint8_t operation = op::standard(in.u8());
+  if (operation != op::kAddr && operation != op::kAddrx) return std::nullopt;
+  uint64_t address = operation == op::kAddr ? in.unsigned_of(unit.encoding().address_size)
                                         : SPOOR_TRY(unit.indexed_address(in.uleb()));
   // Compilers merge small variables into one, to share its address.
   if (!in.at_end()) {
-    if (in.u8() != kPlusUconst) return std::nullopt;
+    if (in.u8() != op::kPlusUconst) return std::nullopt;
     address += in.uleb();
   }
   return in.ok() && in.at_end() ? std::optional(address) : std::nullopt;

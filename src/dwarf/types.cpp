@@ -1,5 +1,7 @@
 #include "dwarf/types.h"
 
+#include "dwarf/operations.h"
+
 namespace spoor::dwarf {
 namespace {
 
@@ -19,11 +21,10 @@ Result<Size> constant_of(const Die& die, Attribute name) {
 
 // Before DWARF 3, even a fixed offset is an expression. That of a virtual base is not fixed.
 Size offset_in(const Value& location, Endian byte_order) {
-  constexpr uint8_t kPlusUconst = 0x23;
   if (!location) return 0;
   if (location.data == nullptr) return constant_in(location);
   Cursor in(location.bytes(), byte_order);
-  const bool is_sum = in.u8() == kPlusUconst;
+  const bool is_sum = in.u8() == op::kPlusUconst;
   const uint64_t offset = in.uleb();
   return is_sum && in.ok() && in.at_end() ? Size(offset) : Size();
 }

@@ -5,6 +5,7 @@
 #include "codec/demangle.h"
 #include "codec/java_names.h"
 #include "dwarf/declaration.h"
+#include "dwarf/operations.h"
 #include "dwarf/ranges.h"
 #include "dwarf/tree.h"
 #include "symbols/dwarf_source.h"
@@ -105,14 +106,13 @@ bool is_fragment(std::string_view symbol) {
 
 // Whether every parameter lives in a slot of the frame, which the prologue has yet to fill.
 Result<bool> is_unoptimized(const Die& function) {
-  constexpr uint8_t kFrameBaseOperation = 0x91;
   size_t parameters = 0;
   size_t in_slots = 0;
   SPOOR_TRY(dwarf::for_each_child(function, [&](const Die& child) -> Status {
     if (child.tag() != Tag::kFormalParameter) return {};
     const Bytes location = SPOOR_TRY(child.find(Attribute::kLocation)).bytes();
     ++parameters;
-    in_slots += !location.empty() && location[0] == kFrameBaseOperation ? 1U : 0U;
+    in_slots += !location.empty() && location[0] == dwarf::op::kFbreg ? 1U : 0U;
     return {};
   }));
   return parameters > 0 && in_slots == parameters;

@@ -2,24 +2,24 @@
 
 #include "dwarf/declaration.h"
 #include "dwarf/locations.h"
+#include "dwarf/operations.h"
 #include "dwarf/types.h"
 #include "symbols/dwarf_source.h"
 
 namespace spoor {
 namespace {
 
+namespace op = dwarf::op;
 using dwarf::Attribute;
 using dwarf::Die;
 using dwarf::Tag;
 using dwarf::Value;
 
-enum : uint8_t { kDeref = 0x06, kReg0 = 0x50, kBreg0 = 0x70, kFbreg = 0x91 };
-
 // The operation that counts from the register that is the function's frame base, if one is.
 Result<uint8_t> base_register_operation(const Die& function) {
   const Bytes base = SPOOR_TRY(function.find(Attribute::kFrameBase)).bytes();
-  const bool is_register = !base.empty() && base[0] >= kReg0 && base[0] < kBreg0;
-  return is_register ? static_cast<uint8_t>(base[0] - kReg0 + kBreg0) : uint8_t{kFbreg};
+  const bool is_register = !base.empty() && base[0] >= op::kReg0 && base[0] < op::kBreg0;
+  return is_register ? static_cast<uint8_t>(base[0] - op::kReg0 + op::kBreg0) : uint8_t{op::kFbreg};
 }
 
 Result<Local> describe(const Die& variable, std::string_view function, uint8_t from_base_register) {
@@ -33,8 +33,8 @@ Result<Local> describe(const Die& variable, std::string_view function, uint8_t f
       [&](AddressRange, Cursor in) {
         const uint8_t operation = in.u8();
         const int64_t offset = in.sleb();
-        const bool is_plain = in.at_end() || (in.u8() == kDeref && in.at_end());
-        if ((operation == kFbreg || operation == from_base_register) && is_plain && in.ok())
+        const bool is_plain = in.at_end() || (in.u8() == op::kDeref && in.at_end());
+        if ((operation == op::kFbreg || operation == from_base_register) && is_plain && in.ok())
           local.frame_offset = offset;
         return local.frame_offset.has_value();
       }));
