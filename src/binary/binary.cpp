@@ -2,6 +2,7 @@
 
 #include "binary/links.h"
 #include "codec/xz.h"
+#include "dwarf/debug_info.h"
 #include "support/path.h"
 
 namespace spoor {
@@ -98,6 +99,19 @@ Result<const DebugFiles*> Binary::debug_files() {
     debug_files_ = files;
   }
   return &*debug_files_;
+}
+
+Result<dwarf::DebugInfo*> Binary::open_dwarf() {
+  const DebugFiles& files = *SPOOR_TRY(debug_files());
+  Arena& arena = finder_.arena();
+  dwarf::DebugInfo* info = nullptr;
+  // The first becomes the supplement of the second.
+  for (BinaryFile* file : {files.supplement, files.dwarf}) {
+    if (file == nullptr) continue;
+    const dwarf::Sections* sections = SPOOR_TRY(file->dwarf_sections(finder_.warnings()));
+    info = SPOOR_TRY(arena.make<dwarf::DebugInfo>(arena, *sections, info));
+  }
+  return info;
 }
 
 Status Binary::find_debug_file(DebugFiles& files) {

@@ -12,6 +12,10 @@
 
 namespace spoor {
 
+namespace dwarf {
+class DebugInfo;
+}
+
 // Each is null if there is none.
 struct DebugFiles {
   BinaryFile* dwarf = nullptr;       // The binary itself, or its separate debug file.
@@ -40,6 +44,8 @@ class Binary {
   const ObjectFile& object() const { return file_.object(); }
 
   Result<const DebugFiles*> debug_files();
+  // A new reader of its DWARF, with the supplement. Null if it has none.
+  Result<dwarf::DebugInfo*> open_dwarf();
 
   // A section of the binary, or else of its debug file, inflated and relocated. Empty if neither
   // has it.

@@ -2,6 +2,7 @@
 
 #include "doctor/text.h"
 #include "dwarf/debug_info.h"
+#include "dwarf/tree.h"
 #include "symbols/split_half.h"
 
 namespace spoor::doctor {
@@ -88,11 +89,8 @@ class Surveyor {
     const bool is_split = SPOOR_TRY(unit->split_reference()).has_value();
     if (is_split) unit = SPOOR_TRY(holder_of_entries(binary_, *SPOOR_TRY(info_.unit_at(offset))));
 
-    const auto string_of = [&](Attribute name) -> Result<std::string_view> {
-      return unit->string(SPOOR_TRY(unit->root().find(name)));
-    };
-    const std::string_view producer = SPOOR_TRY(string_of(Attribute::kProducer));
-    const std::string source(SPOOR_TRY(string_of(Attribute::kName)));
+    const std::string_view producer = SPOOR_TRY(unit->producer());
+    const std::string source(SPOOR_TRY(name_of(unit->root())));
     // Assemblers do not optimize, and link-time optimization's own units come from no source.
     if (producer.empty() || producer.starts_with("GNU AS") || source == "<artificial>") return {};
 
@@ -117,19 +115,10 @@ class Surveyor {
   Survey survey_;
 };
 
-dwarf::DebugInfo* open_info(Finder& finder, BinaryFile* file, dwarf::DebugInfo* supplement) {
-  if (file == nullptr) return nullptr;
-  const dwarf::Sections& sections = *must(file->dwarf_sections(finder.warnings()));
-  return must(finder.arena().make<dwarf::DebugInfo>(finder.arena(), sections, supplement));
-}
-
 }  // namespace
 
 Survey survey_producers(Binary& binary) {
-  const DebugFiles& files = *must(binary.debug_files());
-  Finder& finder = binary.finder();
-  dwarf::DebugInfo* info =
-      open_info(finder, files.dwarf, open_info(finder, files.supplement, nullptr));
+  dwarf::DebugInfo* info = must(binary.open_dwarf());
   if (info == nullptr) return {};
   if (info->size() == 0) return {.damage = Error::of(".debug_info cannot be read")};
   return Surveyor(binary, *info).run();

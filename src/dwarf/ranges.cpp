@@ -97,4 +97,12 @@ Status read_ranges(const Die& die, Vector<AddressRange>& ranges) {
   return append_ranges(die.unit(), extent, ranges);
 }
 
+Status read_ranges(DieWalker& walker, Vector<AddressRange>& ranges) {
+  Extent extent;
+  ranges.clear();
+  SPOOR_TRY(walker.read_attributes(
+      [&](Attribute name, const Value& value) { extent.take(name, value); }));
+  return append_ranges(walker.die().unit(), extent, ranges);
+}
+
 }  // namespace spoor::dwarf

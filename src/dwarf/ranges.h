@@ -12,5 +12,7 @@ Status append_ranges(const Unit& unit, const Extent& extent, Vector<AddressRange
 
 // The same for an entry, in place of what `ranges` held.
 Status read_ranges(const Die& die, Vector<AddressRange>& ranges);
+// Likewise for the walker's entry, whose attributes it reads.
+Status read_ranges(DieWalker& walker, Vector<AddressRange>& ranges);
 
 }  // namespace spoor::dwarf

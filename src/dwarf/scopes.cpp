@@ -22,7 +22,7 @@ Result<std::span<const Die>> scopes_around(uint64_t address, const Die& function
     const bool is_block_on_path =
         die.tag() == Tag::kLexicalBlock && is_same(open[open.size() - 2], path.back());
     if (die.tag() != Tag::kInlinedSubroutine && !is_block_on_path) continue;
-    SPOOR_TRY(read_ranges(die, ranges));
+    SPOOR_TRY(read_ranges(walker, ranges));
     if (std::any_of(ranges.begin(), ranges.end(),
                     [&](AddressRange range) { return range.contains(address); })) {
       path.clear();

@@ -65,6 +65,7 @@ Status Unit::read_root() {
     switch (name) {
       case Attribute::kLanguage: language_ = language_from(value.number); break;
       case Attribute::kCompDir: comp_dir_ = value; break;
+      case Attribute::kProducer: producer_ = value; break;
       case Attribute::kStmtList: stmt_list_ = value; break;
       case Attribute::kDwoName:
       case Attribute::kGnuDwoName: dwo_name_ = value; break;

@@ -76,6 +76,7 @@ class Unit {
   uint64_t dwo_id() const { return header_.dwo_id; }
   Result<std::optional<SplitReference>> split_reference() const;
   Result<std::string_view> compilation_directory() const { return string(comp_dir_); }
+  Result<std::string_view> producer() const { return string(producer_); }
   // Null if the unit has none. It is read on first use.
   Result<LineProgram*> line_program() const;
   // For DW_AT_decl_file and DW_AT_call_file. Empty if the line program does not give it.
@@ -119,6 +120,7 @@ class Unit {
   Extent extent_;
   Language language_ = Language::kUnknown;
   Value comp_dir_;
+  Value producer_;
   Value dwo_name_;
   Value stmt_list_;
   uint64_t base_address_ = 0;

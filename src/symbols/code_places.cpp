@@ -23,33 +23,17 @@ constexpr size_t kNotFound = std::string_view::npos;
 
 Status for_each_unit(Symbolizer& symbolizer, FunctionRef<Status(const dwarf::Unit&)> visit) {
   const DwarfSource* source = SPOOR_TRY(symbolizer.dwarf());
-  if (source == nullptr) return {};
-  Binary& binary = symbolizer.binary();
-  dwarf::DebugInfo& info = source->debug_info();
-  info.sections()[dwarf::SectionId::kInfo].expect_dense_reads();
-  for (uint64_t offset = 0; offset < info.size();) {
-    const Result<uint64_t> size = info.unit_size(offset);
-    const Result<const dwarf::Unit*> unit = size ? info.unit_at(offset) : size.error();
-    const Status status = !unit ? unit.error() : *unit != nullptr ? visit(**unit) : Status();
-    if (!status)
-      SPOOR_TRY(binary.finder().warnings().tolerate(status.error(), binary.file().path()));
-    offset += size.value_or(info.size());
-  }
-  return {};
+  return source != nullptr ? source->for_each_unit(visit) : Status();
 }
 
 // Each function that has code, and each inlined call.
-Status for_each_copy(Symbolizer& symbolizer,
-                     FunctionRef<Status(const Die&, const dwarf::Extent&)> visit) {
+Status for_each_copy(Symbolizer& symbolizer, FunctionRef<Status(const Die&)> visit) {
   return for_each_unit(symbolizer, [&](const dwarf::Unit& unit) -> Status {
     dwarf::DieWalker walker(SPOOR_TRY(holder_of_entries(symbolizer.binary(), unit))->root());
     while (walker.next()) {
       const Tag tag = walker.die().tag();
       if (tag != Tag::kSubprogram && tag != Tag::kInlinedSubroutine) continue;
-      dwarf::Extent extent;
-      SPOOR_TRY(walker.read_attributes(
-          [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
-      if (extent.is_given()) SPOOR_TRY(visit(walker.die(), extent));
+      if (walker.die().abbrev().has_code) SPOOR_TRY(visit(walker.die()));
     }
     return walker.status();
   });
@@ -152,12 +136,12 @@ class CodeFinder {
     if (own.empty()) return {};
     bool has_java = false;
     SPOOR_TRY(
-        for_each_copy(symbolizer_, [&](const Die& die, const dwarf::Extent& extent) -> Status {
+        for_each_copy(symbolizer_, [&](const Die& die) -> Status {
           const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
           has_java = has_java || declared.language == Language::kJava;
           if (declared.name.find(own) == kNotFound) return {};
           if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
-          return add_copy(die, extent);
+          return add_copy(die);
         }));
     return for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
       const std::string_view name = symbol.name;
@@ -209,9 +193,9 @@ class CodeFinder {
     return SPOOR_TRY(starts_.insert(key, true)).is_new ? places_.push(place) : Status();
   }
 
-  Status add_copy(const Die& die, const dwarf::Extent& extent) {
+  Status add_copy(const Die& die) {
     Vector<AddressRange> ranges(arena_);
-    SPOOR_TRY(dwarf::append_ranges(die.unit(), extent, ranges));
+    SPOOR_TRY(read_ranges(die, ranges));
     const bool is_inlined = die.tag() == Tag::kInlinedSubroutine;
     if (ranges.empty()) return {};
     const AddressRange first = SPOOR_TRY(range_from_entry(die, ranges.span()));
@@ -237,8 +221,7 @@ class CodeFinder {
     Vector<RowOfLine> rows(arena_);
     SPOOR_TRY(for_each_unit(symbolizer_, [&](const dwarf::Unit& unit) {
       const dwarf::Unit& whole = *holder_of_entries(symbolizer_.binary(), unit).value_or(&unit);
-      const dwarf::Value producer = whole.root().find(Attribute::kProducer).value_or({});
-      return append_rows_of_line(unit, whole.string(producer).value_or(""), file, line, rows);
+      return append_rows_of_line(unit, whole.producer().value_or(""), file, line, rows);
     }));
     std::ranges::sort(rows, {}, &RowOfLine::address);
     return rows.span();
@@ -288,7 +271,7 @@ Status for_each_function_name(Symbolizer& symbolizer, FunctionRef<void(std::stri
     return {};
   };
   SPOOR_TRY(
-      for_each_copy(symbolizer, [&](const Die& die, const dwarf::Extent& /*extent*/) -> Status {
+      for_each_copy(symbolizer, [&](const Die& die) -> Status {
         const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
         return offer(looks_mangled(declared.linkage_name) ? declared.linkage_name : declared.name);
       }));

@@ -14,22 +14,15 @@ struct DwarfSource::Job {
 
 Result<DwarfSource*> DwarfSource::open(Binary& binary, const SymbolTable& symbols,
                                        const Executor& executor) {
-  const DebugFiles& files = *SPOOR_TRY(binary.debug_files());
-  if (files.dwarf == nullptr) return nullptr;
+  dwarf::DebugInfo* info = SPOOR_TRY(binary.open_dwarf());
+  if (info == nullptr) return nullptr;
   Arena& arena = binary.finder().arena();
-  const auto open_info = [&](BinaryFile& file,
-                             dwarf::DebugInfo* supplement) -> Result<dwarf::DebugInfo*> {
-    return arena.make<dwarf::DebugInfo>(
-        arena, *SPOOR_TRY(file.dwarf_sections(binary.finder().warnings())), supplement);
-  };
-  dwarf::DebugInfo* supplement =
-      files.supplement != nullptr ? SPOOR_TRY(open_info(*files.supplement, nullptr)) : nullptr;
-  const DwarfContext context{
-      .binary = binary,
-      .arena = arena,
-      .info = *SPOOR_TRY(open_info(*files.dwarf, supplement)),
-      .symbols = symbols,
-      .kept_code = {SPOOR_TRY(files.dwarf->object().code_ranges(arena)), symbols}};
+  const ObjectFile& described = SPOOR_TRY(binary.debug_files())->dwarf->object();
+  const DwarfContext context{.binary = binary,
+                             .arena = arena,
+                             .info = *info,
+                             .symbols = symbols,
+                             .kept_code = {SPOOR_TRY(described.code_ranges(arena)), symbols}};
   return arena.make<DwarfSource>(context, executor);
 }
 
@@ -151,6 +144,17 @@ Status DwarfSource::append_boundaries_of_units(std::span<const UnitMap::Claim> c
     const os::Lock lock(mutex);
     return boundaries.append(distinct);
   });
+}
+
+Status DwarfSource::for_each_unit(FunctionRef<Status(const dwarf::Unit&)> visit) const {
+  dwarf::DebugInfo& info = context_.info;
+  info.sections()[SectionId::kInfo].expect_dense_reads();
+  for (uint64_t offset = 0; offset < info.size();) {
+    const Result<const dwarf::Unit*> unit = info.unit_at(offset);
+    SPOOR_TRY(context_.tolerate(unit ? visit(**unit) : unit.error(), offset));
+    offset += info.unit_size(offset).value_or(info.size());
+  }
+  return {};
 }
 
 Result<std::optional<dwarf::Die>> DwarfSource::function_at(uint64_t address) {

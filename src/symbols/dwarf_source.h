@@ -25,7 +25,8 @@ class DwarfSource final : public SymbolSource {
   uint64_t total_size() const {
     return context_.info.size() + context_.info.sections()[dwarf::SectionId::kLine].size();
   }
-  dwarf::DebugInfo& debug_info() const { return context_.info; }
+  // Reads every unit, for what no table leads to. Damage, in `visit` too, is a warning.
+  Status for_each_unit(FunctionRef<Status(const dwarf::Unit&)> visit) const;
 
  private:
   friend class Arena;

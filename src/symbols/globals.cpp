@@ -9,11 +9,6 @@
 
 namespace spoor {
 
-Status Globals::tolerate(const Error& error) const {
-  Binary& binary = symbolizer_.binary();
-  return binary.finder().warnings().tolerate(error, binary.file().path(), ": its variables");
-}
-
 Status Globals::read_symbols() {
   const bool may_be_tagged = symbolizer_.binary().object().machine == Machine::kAArch64;
   SPOOR_TRY(for_each_symbol(symbolizer_.binary(), [&](Symbol symbol) {
@@ -28,9 +23,8 @@ Status Globals::read_symbols() {
   return {};
 }
 
-Status Globals::read_variables_of(dwarf::DebugInfo& info, uint64_t offset) {
-  const dwarf::Unit* skeleton = SPOOR_TRY(info.unit_at(offset));
-  const dwarf::Unit& unit = *SPOOR_TRY(holder_of_entries(symbolizer_.binary(), *skeleton));
+Status Globals::read_variables_of(const dwarf::Unit& linked) {
+  const dwarf::Unit& unit = *SPOOR_TRY(holder_of_entries(symbolizer_.binary(), linked));
   dwarf::DieWalker walker(unit.root());
   while (walker.next()) {
     const dwarf::Die& die = walker.die();
@@ -47,16 +41,7 @@ Status Globals::read_variables_of(dwarf::DebugInfo& info, uint64_t offset) {
 Status Globals::read_variables() {
   const DwarfSource* source = SPOOR_TRY(symbolizer_.dwarf());
   if (source == nullptr) return {};
-  dwarf::DebugInfo& info = source->debug_info();
-  info.sections()[dwarf::SectionId::kInfo].expect_dense_reads();
-  for (uint64_t offset = 0; offset < info.size();) {
-    const Result<uint64_t> size = info.unit_size(offset);
-    if (!size) return tolerate(size.error());
-    if (const Status status = read_variables_of(info, offset); !status)
-      SPOOR_TRY(tolerate(status.error()));
-    offset += *size;
-  }
-  return {};
+  return source->for_each_unit([&](const dwarf::Unit& unit) { return read_variables_of(unit); });
 }
 
 Result<Global> Globals::at(FileAddress address) {
@@ -74,7 +59,8 @@ Result<Global> Globals::at(FileAddress address) {
   const Result<dwarf::Declaration> declaration =
       variable != nullptr ? dwarf::declaration_of(*variable) : dwarf::Declaration();
   if (!declaration) {
-    SPOOR_TRY(tolerate(declaration.error()));
+    SPOOR_TRY(symbolizer_.binary().finder().warnings().tolerate(
+        declaration.error(), variable->unit().sections().path));
   } else if (declaration->line != 0) {
     global.file = declaration->file;
     global.line = declaration->line;

@@ -29,8 +29,7 @@ class Globals {
  private:
   Status read_symbols();
   Status read_variables();
-  Status read_variables_of(dwarf::DebugInfo& info, uint64_t offset);
-  Status tolerate(const Error& error) const;
+  Status read_variables_of(const dwarf::Unit& linked);
 
   Symbolizer& symbolizer_;
   Arena& arena_;

@@ -34,7 +34,7 @@ Status InlineScopes::walk(const dwarf::Die& function, std::span<const uint64_t> 
     if (open_.size() > kMaxInlineDepth)
       return Error::of("inlined calls nest deeper than the limit of 4096");
     SPOOR_TRY(open_.push({walker.die(), walker.depth(), nullptr}));
-    SPOOR_TRY(read_ranges(walker));
+    SPOOR_TRY(read_ranges(walker, ranges_));
     for (const AddressRange range : ranges_) {
       if (range.begin > addresses.back() || range.end <= addresses.front()) continue;
       auto covered = std::lower_bound(addresses.begin(), addresses.end(), range.begin);
@@ -46,14 +46,6 @@ Status InlineScopes::walk(const dwarf::Die& function, std::span<const uint64_t> 
     }
   }
   return walker.status();
-}
-
-Status InlineScopes::read_ranges(dwarf::DieWalker& walker) {
-  dwarf::Extent extent;
-  SPOOR_TRY(walker.read_attributes(
-      [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
-  ranges_.clear();
-  return dwarf::append_ranges(functions_.unit(), extent, ranges_);
 }
 
 Result<const Scope*> InlineScopes::innermost_scope() {
@@ -94,7 +86,7 @@ Status InlineScopes::append_boundaries(const UnitFunctions::Body& body,
       continue;
     }
     if (walker.die().tag() != Tag::kInlinedSubroutine) continue;
-    SPOOR_TRY(read_ranges(walker));
+    SPOOR_TRY(read_ranges(walker, ranges_));
     for (const AddressRange range : ranges_) {
       SPOOR_TRY(boundaries.push(range.begin));
       SPOOR_TRY(boundaries.push(range.end));

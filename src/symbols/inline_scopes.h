@@ -40,7 +40,6 @@ class InlineScopes {
 
   Status walk(const dwarf::Die& function, std::span<const uint64_t> addresses,
               std::span<const Scope*> scopes);
-  Status read_ranges(dwarf::DieWalker& walker);
   Result<const Scope*> innermost_scope();
   Result<const Scope*> scope_of(const dwarf::Die& call, const Scope& caller);
 

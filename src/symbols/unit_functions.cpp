@@ -9,7 +9,6 @@
 namespace spoor {
 namespace {
 
-using dwarf::Attribute;
 using dwarf::Tag;
 
 // Whether a C++ symbol can be that of the function `name`, and not of another folded into it.
@@ -31,9 +30,8 @@ AddressRange without_mode_bit(AddressRange range, Machine machine) {
 }
 
 bool is_cpp_from_clang(const dwarf::Unit& unit) {
-  if (unit.language() != Language::kCpp) return false;
-  const dwarf::Value producer = unit.root().find(Attribute::kProducer).value_or({});
-  return unit.string(producer).value_or({}).find("clang") != std::string_view::npos;
+  return unit.language() == Language::kCpp &&
+         unit.producer().value_or({}).find("clang") != std::string_view::npos;
 }
 
 // With -gsimple-template-names, `f<int>` is called `f`, and its children give the rest.
@@ -90,11 +88,7 @@ Status UnitFunctions::append_bodies(Depth depth, Found& found, Arena& scratch) {
     const dwarf::Abbrev& abbrev = walker.die().abbrev();
     const bool is_top_level = walker.depth() <= deepest_top_level;
     if (abbrev.has_code && abbrev.tag == Tag::kSubprogram) {
-      dwarf::Extent extent;
-      SPOOR_TRY(walker.read_attributes(
-          [&](Attribute name, const dwarf::Value& value) { extent.take(name, value); }));
-      ranges.clear();
-      SPOOR_TRY(tolerate(dwarf::append_ranges(unit_, extent, ranges)));
+      SPOOR_TRY(tolerate(read_ranges(walker, ranges)));
       for (const AddressRange stated : ranges) {
         const Body body{without_mode_bit(stated, machine), walker.die().offset_in_unit()};
         if (!sieve.admits(body.range)) continue;
