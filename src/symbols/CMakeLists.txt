@@ -12,6 +12,7 @@ target_sources(spoor_engine PRIVATE
   inline_scopes.cpp
   line_rows.cpp
   locals.cpp
+  plain_names.cpp
   sources.cpp
   split_half.cpp
   symbol_names.cpp

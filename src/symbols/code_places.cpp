@@ -10,6 +10,7 @@
 #include "dwarf/tree.h"
 #include "symbols/dwarf_source.h"
 #include "symbols/line_rows.h"
+#include "symbols/plain_names.h"
 #include "symbols/split_half.h"
 
 namespace spoor {
@@ -37,34 +38,6 @@ Status for_each_copy(Symbolizer& symbolizer, FunctionRef<Status(const Die&)> vis
     }
     return walker.status();
   });
-}
-
-// "int ns::(anonymous namespace)::Box<int>::get(int) const" becomes "ns::Box::get".
-Result<std::string_view> plain_name(Arena& arena, std::string_view name) {
-  StringWriter out(arena);
-  size_t depth = 0;
-  for (; !name.empty(); name.remove_prefix(1)) {
-    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-    while (name.starts_with(kAnonymous) && name != kAnonymous)
-      name.remove_prefix(kAnonymous.size());
-    if (depth == 0 && name.starts_with("operator")) {
-      out << name.substr(0, name.find('(', std::string_view("operator(").size()));
-      break;
-    }
-    const char letter = name[0];
-    if (letter == '<' || letter == '[') {
-      ++depth;
-    } else if (depth > 0) {
-      depth -= letter == '>' || letter == ']' ? 1U : 0U;
-    } else if (letter == '(' && !name.starts_with("(*")) {  // Go writes `main.(*Server).run`.
-      break;
-    } else if (letter == ' ') {
-      out.truncate(0);
-    } else {
-      out << (letter == '.' ? "::" : name.substr(0, 1));
-    }
-  }
-  return out.text();
 }
 
 // GCC gives no linkage name to a function that only its own file can call.
@@ -242,10 +215,6 @@ class CodeFinder {
 bool is_source_line(std::string_view request) {
   const size_t colon = request.find_last_not_of("0123456789");
   return colon != kNotFound && colon > 0 && colon + 1 < request.size() && request[colon] == ':';
-}
-
-std::string_view last_component(std::string_view name) {
-  return name.substr(name.find_last_of(":.") + 1);
 }
 
 Result<std::span<const FileAddress>> find_code(Symbolizer& symbolizer, std::string_view request,

@@ -9,9 +9,6 @@ namespace spoor {
 // Whether the request is "FILE:LINE", and not a name.
 bool is_source_line(std::string_view request);
 
-// `method` of `ns::Class::method` and of `org.acme.Class.method`.
-std::string_view last_component(std::string_view name);
-
 // Where each copy of the function or line begins, inlined ones too. In unoptimized code a function
 // begins after its prologue, once its arguments are in place. A name may leave out its outer
 // scopes, and a file its outer folders.

@@ -2,10 +2,8 @@
 
 #include <chrono>
 
-#include "os/environment.h"
 #include "os/file_system.h"
 #include "support/path.h"
-#include "symbols/symbolizer.h"
 
 namespace spoor {
 namespace {
@@ -31,15 +29,6 @@ std::optional<std::string_view> build_id_in(std::string_view name) {
 }
 
 }  // namespace
-
-Result<std::string_view> default_cache_directory(Arena& arena) {
-  const std::string_view chosen = os::environment_variable("SPOOR_CACHE");
-  if (!chosen.empty()) return arena.copy(chosen == "off" ? "" : chosen);
-  const std::string_view caches = os::environment_variable(os::kCacheVariable);
-  if (is_absolute(caches)) return join_path(arena, {caches, "spoor"});
-  const std::string_view home = os::environment_variable("HOME");
-  return home.empty() ? std::string_view() : join_path(arena, {home, ".cache/spoor"});
-}
 
 Result<std::string_view> IndexCache::path_of(const IndexKey& key, std::string_view ending) const {
   return concat(arena_, directory_, directory_.ends_with('/') ? "" : "/", key.stem, ending);

@@ -1,13 +1,9 @@
 #include "symbols/line_rows.h"
 
 #include "dwarf/line_program.h"
+#include "symbols/plain_names.h"
 
 namespace spoor {
-
-bool ends_in(std::string_view whole, std::string_view part, char separator) {
-  return whole.ends_with(part) &&
-         (whole.size() == part.size() || whole[whole.size() - part.size() - 1] == separator);
-}
 
 Status append_rows_of_line(const dwarf::Unit& unit, std::string_view producer,
                            std::string_view file, uint32_t line, Vector<RowOfLine>& rows) {

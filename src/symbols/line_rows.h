@@ -15,9 +15,6 @@ struct RowOfLine {
   bool begins_statement;
 };
 
-// Whether `part` is the whole, or the end of it after a separator.
-bool ends_in(std::string_view whole, std::string_view part, char separator);
-
 // `file` may leave out its outer folders. Some rows may be of code that the linker discarded.
 Status append_rows_of_line(const dwarf::Unit& unit, std::string_view producer,
                            std::string_view file, uint32_t line, Vector<RowOfLine>& rows);

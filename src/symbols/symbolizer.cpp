@@ -1,10 +1,21 @@
 #include "symbols/symbolizer.h"
 
+#include "os/environment.h"
+#include "support/path.h"
 #include "symbols/index_cache.h"
 #include "symbols/sources.h"
 #include "symbols/symbol_names.h"
 
 namespace spoor {
+
+Result<std::string_view> default_cache_directory(Arena& arena) {
+  const std::string_view chosen = os::environment_variable("SPOOR_CACHE");
+  if (!chosen.empty()) return arena.copy(chosen == "off" ? "" : chosen);
+  const std::string_view caches = os::environment_variable(os::kCacheVariable);
+  if (is_absolute(caches)) return join_path(arena, {caches, "spoor"});
+  const std::string_view home = os::environment_variable("HOME");
+  return home.empty() ? std::string_view() : join_path(arena, {home, ".cache/spoor"});
+}
 
 Result<Symbolizer*> Symbolizer::create(Binary& binary, const SymbolizerOptions& options) {
   return binary.finder().arena().make<Symbolizer>(binary, options);

@@ -4,6 +4,7 @@
 
 #include "support/path.h"
 #include "symbols/code_places.h"
+#include "symbols/plain_names.h"
 
 namespace spoor::cli {
 namespace {
