@@ -1,4 +1,4 @@
-target_sources(spoor_engine PRIVATE errors.cpp readable_string.cpp thrown.cpp)
+target_sources(spoor_engine PRIVATE errors.cpp mapped_file.cpp readable_string.cpp thrown.cpp)
 target_link_libraries(spoor_engine PRIVATE ${spoor_system_libraries})
 
 if(WIN32)

@@ -67,7 +67,6 @@ class File {
 class MappedFile {
  public:
   static Result<MappedFile> open(std::string_view path);
-  static Result<MappedFile> map(const File& file);
 
   MappedFile() = default;
   MappedFile(MappedFile&& other) noexcept { *this = std::move(other); }
@@ -82,6 +81,9 @@ class MappedFile {
   const FileInfo& info() const { return info_; }
 
  private:
+  // The part that differs between systems. `size` is not zero.
+  static Result<Bytes> map(const File& file, size_t size);
+
   Bytes bytes_;
   FileInfo info_;
 };

@@ -95,23 +95,10 @@ Result<FileInfo> File::info() const {
   return info_from(status);
 }
 
-Result<MappedFile> MappedFile::open(std::string_view path) {
-  const File file = SPOOR_TRY(File::open(path));
-  return map(file);
-}
-
-Result<MappedFile> MappedFile::map(const File& file) {
-  MappedFile mapped;
-  mapped.info_ = SPOOR_TRY(file.info());
-  if (mapped.info_.type == FileType::kDirectory) return Error::of("is a directory");
-  if (mapped.info_.type != FileType::kRegular) return Error::of("is not a regular file");
-  if (mapped.info_.size > PTRDIFF_MAX) return Error::of("is too large for this host");
-  const auto size = static_cast<size_t>(mapped.info_.size);
-  if (size == 0) return mapped;
+Result<Bytes> MappedFile::map(const File& file, size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (pages == MAP_FAILED) return Error::system("cannot map", errno);
-  mapped.bytes_ = {static_cast<const uint8_t*>(pages), size};
-  return mapped;
+  return Bytes(static_cast<const uint8_t*>(pages), size);
 }
 
 MappedFile::~MappedFile() {

@@ -94,25 +94,14 @@ Result<FileInfo> File::info() const {
                   .is_private = true};
 }
 
-Result<MappedFile> MappedFile::open(std::string_view path) {
-  const File file = SPOOR_TRY(File::open(path));
-  return map(file);
-}
-
-Result<MappedFile> MappedFile::map(const File& file) {
-  MappedFile mapped;
-  mapped.info_ = SPOOR_TRY(file.info());
-  if (mapped.info_.type == FileType::kDirectory) return Error::of("is a directory");
-  if (mapped.info_.type != FileType::kRegular) return Error::of("is not a regular file");
-  if (mapped.info_.size == 0) return mapped;
+Result<Bytes> MappedFile::map(const File& file, size_t size) {
   HANDLE section =
       CreateFileMappingW(handle_of(file.descriptor()), nullptr, PAGE_READONLY, 0, 0, nullptr);
   if (section == nullptr) return system_error("cannot map");
   const File closed_on_return(HandleToLong(section));
-  const void* pages = MapViewOfFile(section, FILE_MAP_READ, 0, 0, mapped.info_.size);
+  const void* pages = MapViewOfFile(section, FILE_MAP_READ, 0, 0, size);
   if (pages == nullptr) return system_error("cannot map");
-  mapped.bytes_ = {static_cast<const uint8_t*>(pages), mapped.info_.size};
-  return mapped;
+  return Bytes(static_cast<const uint8_t*>(pages), size);
 }
 
 MappedFile::~MappedFile() {
