@@ -20,7 +20,7 @@ namespace aarch64 {
 enum : uint8_t { kFp = 29, kLr = 30, kSp = 31 };
 }
 namespace arm {
-enum : uint8_t { kThumbFp = 7, kFp = 11, kIp = 12, kSp = 13, kLr = 14, kPc = 15 };
+enum : uint8_t { kThumbFp = 7, kFp = 11, kSp = 13, kLr = 14, kPc = 15 };
 }
 
 struct Architecture {

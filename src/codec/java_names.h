@@ -4,8 +4,8 @@
 // result after a `J`. Older versions, and some builds of newer ones, keep only the class and the
 // method, and add a hash of the rest.
 //
-//     _ZN17org.acme.Resource3addEJviP16java.lang.String  org.acme.Resource.add(int,
-//     java.lang.String) Resource_add_<40 hexadecimal digits>               Resource.add
+//     _ZN13org.acme.Shop4sellEJvi        org.acme.Shop.sell(int)
+//     Shop_sell_<40 hexadecimal digits>  Shop.sell
 #pragma once
 
 #include "support/text_writer.h"

@@ -3,7 +3,6 @@
 #include "doctor/text.h"
 #include "object/elf.h"
 #include "os/program_start.h"
-#include "support/path.h"
 
 namespace spoor::doctor {
 

@@ -5,7 +5,6 @@
 #include "doctor/text.h"
 #include "os/environment.h"
 #include "os/program_start.h"
-#include "support/path.h"
 
 namespace spoor::doctor {
 namespace {

@@ -39,7 +39,6 @@ enum class Tag : uint16_t {
   kRvalueReferenceType = 0x42,
   kAtomicType = 0x47,
   kCallSite = 0x48,
-  kSkeletonUnit = 0x4a,
   kGnuTemplateTemplateParameter = 0x4106,
   kGnuTemplateParameterPack = 0x4107,
   kGnuFormalParameterPack = 0x4108,
@@ -167,7 +166,6 @@ enum class Form : uint16_t {
 enum class UnitType : uint8_t {
   kCompile = 1,
   kType = 2,
-  kPartial = 3,
   kSkeleton = 4,
   kSplitCompile = 5,
   kSplitType = 6,

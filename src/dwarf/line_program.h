@@ -55,8 +55,8 @@ class LineProgram {
   Bytes operand_counts_;  // Of each standard opcode.
   uint8_t instruction_size_ = 1;
   uint8_t opcode_base_ = 0;
-  // What each special opcode adds, worked out once since it takes a division.
   bool starts_as_statement_ = true;
+  // What each special opcode adds, worked out once since it takes a division.
   struct Step {
     uint8_t address;
     int16_t line;

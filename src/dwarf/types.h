@@ -14,9 +14,6 @@ enum class BaseKind : uint8_t {
   kFloat = 4,
   kSigned = 5,
   kSignedChar = 6,
-  kUnsigned = 7,
-  kUnsignedChar = 8,
-  kUtf = 16,
 };
 
 // The DW_AT_type of a variable, a member or another type.

@@ -54,9 +54,6 @@ Block Heap::describe(const void* block) {
   return {os::address_of(block), std::min(size, room), trailer.stack};
 }
 
-// It comes before the allocation, so that no copy of the new pointer is left deep in the stack.
-StackId Heap::current_stack(const FramePointers& caller) { return identify_stack(caller, stacks_); }
-
 void* Heap::track(void* block, size_t size, StackId stack) {
   if (block == nullptr) return nullptr;
   const size_t room = os::heap_capacity(block) - sizeof(Trailer);
@@ -70,21 +67,22 @@ void* Heap::track(void* block, size_t size, StackId stack) {
   return block;
 }
 
+// The stack is taken first, so that no copy of the new pointer is left deep in it.
 void* Heap::allocate(const FramePointers& caller, size_t size) {
   const InUse in_use;
-  const StackId stack = current_stack(caller);
+  const StackId stack = identify_stack(caller, stacks_);
   return track(without_stale_pointers(os::heap_allocate(with_trailer(size)), 0, size), size, stack);
 }
 
 void* Heap::allocate_zeroed(const FramePointers& caller, size_t size) {
   const InUse in_use;
-  const StackId stack = current_stack(caller);
+  const StackId stack = identify_stack(caller, stacks_);
   return track(os::heap_allocate_zeroed(with_trailer(size)), size, stack);
 }
 
 void* Heap::allocate_aligned(const FramePointers& caller, size_t alignment, size_t size) {
   const InUse in_use;
-  const StackId stack = current_stack(caller);
+  const StackId stack = identify_stack(caller, stacks_);
   return track(
       without_stale_pointers(os::heap_allocate_aligned(alignment, with_trailer(size)), 0, size),
       size, stack);
@@ -97,7 +95,7 @@ void* Heap::reallocate(const FramePointers& caller, void* block, size_t size) {
     return nullptr;
   }
   const InUse in_use;
-  const StackId stack = current_stack(caller);
+  const StackId stack = identify_stack(caller, stacks_);
   const os::Lock lock(move_mutexes_[static_cast<size_t>(mix(0, os::address_of(block)) >> 32) %
                                     move_mutexes_.size()]);
   // For a bad pointer, the C library has its own complaint.

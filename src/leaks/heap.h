@@ -54,7 +54,6 @@ class Heap {
   struct alignas(64) PaddedMutex : os::Mutex {};
 
   static Block describe(const void* block);
-  StackId current_stack(const FramePointers& caller);
   void* track(void* block, size_t size, StackId stack);
 
   BlockSet blocks_;

@@ -12,8 +12,6 @@ enum : uint32_t {
   kSegmentDynamic = 2,
   kSegmentInterpreter = 3,
   kSegmentNote = 4,
-  kSegmentProgramHeaders = 6,
-  kSegmentThreadLocal = 7,
   kSegmentEhFrameHeader = 0x6474e550,
   kSegmentArmExceptionIndex = 0x70000001,
 };

@@ -14,8 +14,7 @@
 // begin. Its line counts from that of the innermost function, whose file it usually shares, so
 // most rows take four bytes. Numbers in rows are LEB128, and all others little-endian.
 //
-//     flags  address-step  [ended]  [begun]  call...  [symbol]  line  column  [file]
-//     [discriminator]
+//     flags address-step [ended] [begun] call... [symbol] line column [file] [discriminator]
 #pragma once
 
 #include <array>

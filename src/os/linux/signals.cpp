@@ -1,7 +1,6 @@
 #include "os/linux/signals.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/bytes.h"
 #include "os/address_space.h"
