@@ -18,6 +18,8 @@ enum class Machine : uint8_t {
   kPowerPc64,
   kMips,
   kLoongArch,
+  kSparc,
+  kBpf,
 };
 
 constexpr std::string_view name_of(Machine machine) {
@@ -32,6 +34,8 @@ constexpr std::string_view name_of(Machine machine) {
     case Machine::kPowerPc64: return "powerpc64";
     case Machine::kMips: return "mips";
     case Machine::kLoongArch: return "loongarch";
+    case Machine::kSparc: return "sparc";
+    case Machine::kBpf: return "bpf";
     case Machine::kUnknown: break;
   }
   return "unknown";

@@ -31,6 +31,9 @@ struct Header {
 
 Machine machine_from(uint16_t code) {
   switch (code) {
+    case 2:
+    case 18:
+    case 43: return Machine::kSparc;
     case 3: return Machine::kX86;
     case 8: return Machine::kMips;
     case 20: return Machine::kPowerPc;
@@ -40,6 +43,7 @@ Machine machine_from(uint16_t code) {
     case 62: return Machine::kX86_64;
     case 183: return Machine::kAArch64;
     case 243: return Machine::kRiscV;
+    case 247: return Machine::kBpf;
     case 258: return Machine::kLoongArch;
     default: return Machine::kUnknown;
   }

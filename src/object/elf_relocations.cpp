@@ -62,14 +62,19 @@ constexpr Rule kRules[] = {
     {kLoongArch, 106, kSubtract, 6}, {kLoongArch, 52, kSubtract, 8}, {kLoongArch, 53, kSubtract, 16},
     {kLoongArch, 55, kSubtract, 32}, {kLoongArch, 56, kSubtract, 64},
     {kLoongArch, 108, kSubtract, kUleb}, {kLoongArch, 8, kIgnore, 32}, {kLoongArch, 9, kIgnore, 64},
+    {kSparc, 3, kSet, 32}, {kSparc, 23, kSet, 32}, {kSparc, 32, kSet, 64}, {kSparc, 54, kSet, 64},
+    {kSparc, 6, kSetRelative, 32}, {kSparc, 76, kIgnore, 32}, {kSparc, 77, kIgnore, 64},
+    {kBpf, 2, kSet, 64}, {kBpf, 3, kSet, 32},
 };
 // clang-format on
+
+constexpr Error kDamagedRelocations = Error::of("has a damaged table of relocations");
 
 struct Relocation {
   uint64_t offset = 0;
   uint32_t symbol = 0;
   uint32_t type = 0;
-  std::optional<int64_t> addend;  // If not here, it is what the place holds.
+  std::optional<uint64_t> addend;  // If not here, it is what the place holds.
 };
 
 Relocation read_relocation(const ObjectFile& file, Cursor& in, bool has_addend) {
@@ -85,8 +90,43 @@ Relocation read_relocation(const ObjectFile& file, Cursor& in, bool has_addend) 
     relocation.symbol = static_cast<uint32_t>(info >> type_bits);
     relocation.type = static_cast<uint32_t>(info & ((uint64_t{1} << type_bits) - 1));
   }
-  if (has_addend) relocation.addend = in.signed_of(file.address_size);
+  if (has_addend) relocation.addend = static_cast<uint64_t>(in.signed_of(file.address_size));
   return relocation;
+}
+
+using RelocationVisitor = FunctionRef<Status(const Relocation&)>;
+
+// LLVM's CREL. An entry holds the step to its offset, above flags for the fields that differ from
+// the entry before, and then those differences.
+Status for_each_compact_relocation(const ObjectFile& file, Cursor in, RelocationVisitor visit) {
+  const uint64_t header = in.uleb();
+  const bool has_addends = (header & 4) != 0;
+  const unsigned flag_bits = has_addends ? 3 : 2;
+  Relocation relocation;
+  uint64_t addend = 0;
+  for (uint64_t count = header / 8; count > 0 && in.ok(); --count) {
+    // With the flags, a step backwards takes more than 64 bits.
+    const uint8_t first = in.u8();
+    uint64_t step = (first & 0x7fU) >> flag_bits;
+    if (first >= 0x80) step |= in.uleb() << (7 - flag_bits);
+    relocation.offset += step << (header & 3);
+    if (file.address_size == 4) relocation.offset &= UINT32_MAX;
+    if ((first & 1) != 0) relocation.symbol += static_cast<uint32_t>(in.sleb());
+    if ((first & 2) != 0) relocation.type += static_cast<uint32_t>(in.sleb());
+    if (has_addends) {
+      if ((first & 4) != 0) addend += static_cast<uint64_t>(in.sleb());
+      relocation.addend = addend;
+    }
+    SPOOR_TRY(visit(relocation));
+  }
+  return in.ok() ? Status() : kDamagedRelocations;
+}
+
+Status for_each_relocation(const ObjectFile& file, const Section& table, RelocationVisitor visit) {
+  Cursor in = file.cursor(table.contents);
+  if (table.type == kSectionCompactRelocations) return for_each_compact_relocation(file, in, visit);
+  while (!in.at_end()) SPOOR_TRY(visit(read_relocation(file, in, table.type != kSectionRelocations)));
+  return in.ok() ? Status() : kDamagedRelocations;
 }
 
 // Overwrites `place` and keeps its size, as a linker must.
@@ -116,8 +156,7 @@ Status apply(const ObjectFile& file, const Relocation& relocation, uint64_t symb
   const uint64_t old = rule->bits == kUleb ? in.uleb() : in.unsigned_of((rule->bits + 7U) / 8);
   if (!in.ok()) return Error::at(relocation.offset, "relocation lies outside the section");
 
-  uint64_t value =
-      symbol_value + (relocation.addend ? static_cast<uint64_t>(*relocation.addend) : old);
+  uint64_t value = symbol_value + relocation.addend.value_or(old);
   if (rule->operation == kSetRelative) value -= section_address + relocation.offset;
   if (rule->operation == kAdd) value = old + value;
   if (rule->operation == kSubtract) value = old - value;
@@ -132,24 +171,17 @@ Result<Bytes> relocated(Arena& arena, const ObjectFile& file, const Section& sec
   const auto index = static_cast<size_t>(&section - file.sections.data());
   std::span<uint8_t> contents;
   for (const Section& table : file.sections) {
-    const bool has_addends = table.type == kSectionRelocationsWithAddends;
-    if (table.info != index) continue;
-    if (table.type == kSectionCompactRelocations)
-      return Error::of("has CREL relocations, which are not read");
-    if (!has_addends && table.type != kSectionRelocations) continue;
-    if (table.is_cut_off || table.link >= file.sections.size()) {
-      return Error::of("has a damaged table of relocations");
-    }
+    const bool is_table = table.type == kSectionRelocations ||
+                          table.type == kSectionRelocationsWithAddends ||
+                          table.type == kSectionCompactRelocations;
+    if (!is_table || table.info != index) continue;
+    if (table.is_cut_off || table.link >= file.sections.size()) return kDamagedRelocations;
     if (contents.empty()) contents = SPOOR_TRY(arena.copy(raw));
     const SymbolEntries symbols(file, file.sections[table.link]);
-    for (Cursor in = file.cursor(table.contents); !in.at_end();) {
-      const Relocation relocation = read_relocation(file, in, has_addends);
-      if (!in.ok() || relocation.symbol >= symbols.size()) {
-        return Error::of("has a damaged table of relocations");
-      }
-      SPOOR_TRY(
-          apply(file, relocation, symbols[relocation.symbol].value, section.address, contents));
-    }
+    SPOOR_TRY(for_each_relocation(file, table, [&](const Relocation& relocation) -> Status {
+      if (relocation.symbol >= symbols.size()) return kDamagedRelocations;
+      return apply(file, relocation, symbols[relocation.symbol].value, section.address, contents);
+    }));
   }
   return contents.empty() ? raw : contents;
 }

@@ -82,6 +82,18 @@ def test_coff_object_files(compiler):
     assert inlined in sh("spoor addr2line -fis -e a.o first first+4 first+8")
 
 
+@pytest.mark.parametrize("target", [
+    "x86_64 -Wa,--crel,--allow-experimental-crel", "i386 -Wa,--crel,--allow-experimental-crel",
+    "riscv64 -Wa,--crel,--allow-experimental-crel", "sparc", "sparc64", "bpfel", "bpfeb"])
+def test_rarer_relocations(target):
+    Path("a.c").write_text("""void first(volatile int* p) { *p = 1; }
+        static inline void store(volatile int* p) { p[1] = p[2]; }
+        void second(volatile int* p) { store(p); }""")
+    sh(f"clang-22 --target={target} -O2 -g -ffunction-sections -c a.c -o a.o")
+    assert sh("spoor addr2line -fis -e a.o first second") == (
+        "first\na.c:1\nstore\na.c:2\nsecond\na.c:3\n")
+
+
 def test_a_32_bit_dll_with_only_symbols():
     Path("a.c").write_text("""
         int plain(int x) { return x; }
