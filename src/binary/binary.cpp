@@ -261,11 +261,11 @@ Result<bool> Binary::find_split_unit(std::string_view directory, std::string_vie
   };
   Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test_file);
   const std::string_view recorded = SPOOR_TRY(join_path(finder_.arena(), {directory, name}));
-  const std::string_view beside = directory_of(file_.path());
   SPOOR_TRY(search.try_path({SPOOR_TRY(finder_.in_sysroot(recorded))}));
-  SPOOR_TRY(search.try_path({beside, recorded}));
-  SPOOR_TRY(search.try_path({beside, name}));
-  SPOOR_TRY(search.try_path({beside, base_name(name)}));
+  for (const std::string_view path : {file_.path(), SPOOR_TRY(real_path_of(finder_.arena(), file_.path()))}) {
+    for (const std::string_view relative : {recorded, name, base_name(name)})
+      SPOOR_TRY(search.try_path({directory_of(path), relative}));
+  }
   SPOOR_TRY(search.try_user_folders());
   const SearchRecord record = search.finish();
   if (record.found != nullptr) return true;

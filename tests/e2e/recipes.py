@@ -76,8 +76,8 @@ def split_dwarf():
     yield Recipe("gcc-dwo-types", GCC, "-gsplit-dwarf -fdebug-types-section")
     yield Recipe("gcc-dwo-zlib", GCC, "-gsplit-dwarf -gz")
     yield Recipe("gcc-dwo-debuglink", GCC, "-gsplit-dwarf", then=f"{SPLIT_OFF} && {LINK_BACK}")
-    yield Recipe("gcc-dwo-moved", GCC, "-gsplit-dwarf", output="moved/prog",
-                 then="mkdir moved && mv prog *.dwo moved")
+    yield Recipe("gcc-dwo-moved", GCC, "-gsplit-dwarf", output="link",
+                 then="mkdir moved && mv prog *.dwo moved && ln -s moved/prog link")
     yield Recipe("clang22-dwo-single", CLANG22, "-gsplit-dwarf=single")
     yield Recipe("clang22-dwo-lost-split-inlining", CLANG22, "-gsplit-dwarf -fsplit-dwarf-inlining",
                  then="rm *.dwo")
