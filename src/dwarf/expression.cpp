@@ -53,9 +53,7 @@ class Evaluator {
  private:
   Error fault(const char* message) const { return Error::at(in_.position(), message); }
 
-  Error unsupported() const {
-    return fault("an expression has an operation that is not supported");
-  }
+  Error unsupported() const { return fault("an operation is not supported"); }
 
   Result<uint64_t> known(ExpressionContext::Value value,
                          const char* otherwise = kUnknownValue) const {
@@ -107,20 +105,20 @@ class Evaluator {
     return {};
   }
 
-  Result<BaseType> read_type(Cursor& in) {
-    const std::optional<BaseType> type = context_.base_type(in.uleb());
+  Result<BaseType> type_at(uint64_t place) {
+    const std::optional<BaseType> type = context_.base_type(place);
     if (!type || type->size == 0 || type->size > sizeof(uint64_t)) return unsupported();
     return *type;
   }
 
   Status push_typed(uint8_t operation) {
     if (operation == kConstType) {
-      const BaseType type = SPOOR_TRY(read_type(in_));
+      const BaseType type = SPOOR_TRY(type_at(in_.uleb()));
       return push(in_.unsigned_of(in_.u8()), type);
     }
     const bool is_register = operation == kRegvalType;
     const uint64_t operand = is_register ? in_.uleb() : in_.u8();
-    const BaseType type = SPOOR_TRY(read_type(in_));
+    const BaseType type = SPOOR_TRY(type_at(in_.uleb()));
     const auto size = static_cast<size_t>(type.size);
     return push(SPOOR_TRY(known(is_register ? context_.read_typed_register(operand, size)
                                             : context_.read_memory(SPOOR_TRY(pop()), size))),
@@ -130,10 +128,8 @@ class Evaluator {
   // A type at offset zero is the plain one, as wide as an address.
   Status convert(bool keeps_bits) {
     const std::optional<BaseType> from = std::exchange(top_type_, {});
-    const bool is_plain = Cursor(in_).uleb() == 0;
-    const std::optional<BaseType> to =
-        is_plain ? std::nullopt : std::optional(SPOOR_TRY(read_type(in_)));
-    if (is_plain) in_.uleb();
+    std::optional<BaseType> to;
+    if (const uint64_t place = in_.uleb()) to = SPOOR_TRY(type_at(place));
     if (!keeps_bits && ((from && from->is_float) || (to && to->is_float))) return unsupported();
     uint64_t value = SPOOR_TRY(pop());
     if (const uint64_t spare = from ? 64 - 8 * from->size : 0; spare > 0) {
@@ -222,7 +218,7 @@ class Evaluator {
     std::optional<BaseType> type;
     if (op::standard(first.u8()) == kRegvalType) {
       first.uleb();  // The register.
-      type = SPOOR_TRY(read_type(first));
+      type = SPOOR_TRY(type_at(first.uleb()));
     }
     return push(SPOOR_TRY(known(context_.entry_value(inner))), type);
   }
@@ -239,10 +235,8 @@ class Evaluator {
       case kFbreg: return push(SPOOR_TRY(known(context_.frame_base())) + offset());
       case kPushObjectAddress: return push(SPOOR_TRY(known(context_.object_address())));
       case kCallFrameCfa: return push(SPOOR_TRY(known(context_.canonical_frame_address())));
-      case kFormTlsAddress: {
-        const uint64_t within_block = SPOOR_TRY(pop());
-        return push(SPOOR_TRY(known(context_.thread_local_address(within_block))));
-      }
+      case kFormTlsAddress:
+        return push(SPOOR_TRY(known(context_.thread_local_address(SPOOR_TRY(pop())))));
       case kEntryValue: return push_entry_value();
       case kGnuParameterRef: return push(SPOOR_TRY(known(context_.parameter_value(in_.u32()))));
       case kConstType:
