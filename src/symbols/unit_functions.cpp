@@ -11,9 +11,10 @@ namespace {
 
 using dwarf::Tag;
 
-// Whether a C++ symbol can be that of the function `name`, and not of another folded into it.
+// Whether a mangled symbol can be that of the function `name`, and not of another folded into it.
 bool is_symbol_of(std::string_view symbol, std::string_view name) {
-  if (!symbol.starts_with("_Z") || symbol.starts_with("_ZT") || name.empty()) return false;
+  const bool is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+  if (!is_mangled || symbol.starts_with("_ZT") || name.empty()) return false;
   if (name.starts_with("operator")) return true;
   if (name.starts_with('~')) name.remove_prefix(1);
   name = name.substr(0, name.find('<'));

@@ -21,6 +21,15 @@ def test_a_call_that_lto_inlined_across_languages(compiler):
         sh("spoor index prog")
 
 
+def test_with_only_line_tables_a_rust_symbol_gives_the_path():
+    sh("clang-22 -O2 -gline-tables-only -xc - -o prog", """
+        volatile int total; static void store(void) { total = 7; }
+        void sell(void) asm("_RNvCs1234_4shop4sell"); void sell(void) { store(); }
+        int main(void) {}""")
+    frames = frames_at("prog", address_of("prog", "_RNvCs1234_4shop4sell"))
+    assert [frame["function"] for frame in frames] == ["store", "shop::sell"]
+
+
 @pytest.mark.parametrize("symbol, function, language", [
     ("_ZN4shop4sellEi", "shop::sell(int)", "c++"),
     ("_ZN4shop4sell17h0123456789abcdefE", "shop::sell", "rust"),
