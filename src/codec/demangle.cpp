@@ -83,11 +83,53 @@ bool call_library(const char* name, Attempt& attempt) {
 
 #endif
 
-[[gnu::noinline]] bool try_demangle(std::string_view name, Attempt& attempt) {
+// Reads `name` followed by `closing`, in place of what an earlier try wrote.
+[[gnu::noinline]] bool try_demangle(std::string_view name, std::string_view closing,
+                                    Attempt& attempt) {
   char terminated[kMaxMangledLength + 1];
-  terminated[name.copy(terminated, kMaxMangledLength)] = '\0';
+  const size_t length = name.copy(terminated, kMaxMangledLength);
+  terminated[length + closing.copy(&terminated[length], kMaxMangledLength - length)] = '\0';
+  attempt.out.truncate(attempt.start);
   if (setjmp(attempt.give_up) != 0) return false;  // NOLINT(cert-err52-cpp)
   return call_library(terminated, attempt);
+}
+
+std::string_view written_by(const Attempt& attempt) {
+  const std::string_view all = attempt.out.text().value_or("");
+  return all.substr(std::min(attempt.start, all.size()));
+}
+
+// `start` ends within a function's template arguments. Writes `ns::f<int, ...>`.
+bool try_unfinished_template(std::string_view start, Attempt& attempt) {
+  if (!try_demangle(start, "E", attempt) && !try_demangle(start, "EE", attempt)) return false;
+  const std::string_view text = written_by(attempt);
+  const size_t end = text.rfind('>');
+  // Only a method's qualifiers may follow.
+  if (end == std::string_view::npos || (end + 1 < text.size() && text[end + 1] != ' '))
+    return false;
+  const std::string_view known = text.substr(0, text.find_last_not_of(' ', end - 1) + 1);
+  attempt.out.truncate(attempt.start + known.size());
+  attempt.out << (known.ends_with('<') ? "...>" : ", ...>");
+  return true;
+}
+
+// Since version 18, clang mangles the declarations of some template parameters (`Tn`, `Tk`) and
+// requires-clauses (`Q`), which libiberty 2.40 cannot read. What precedes them still names the
+// function. The same letters within an identifier leave a start that cannot be read.
+bool try_up_to_constraint(std::string_view name, Attempt& attempt) {
+  constexpr std::string_view kMarks[] = {"Tk", "Tn", "Tp", "Tt", "Ty", "Q"};
+  constexpr int kMaxTries = 8;
+  int tries = 0;
+  for (size_t at = 2; at < name.size() && tries < kMaxTries; ++at) {
+    const auto is_here = [&](std::string_view mark) { return name.substr(at).starts_with(mark); };
+    if (std::none_of(std::begin(kMarks), std::end(kMarks), is_here)) continue;
+    ++tries;
+    const std::string_view start = name.substr(0, at);
+    const bool follows_parameters = name[at] == 'Q' && try_demangle(start, "", attempt) &&
+                                    written_by(attempt).find('(') != std::string_view::npos;
+    if (follows_parameters || try_unfinished_template(start, attempt)) return true;
+  }
+  return false;
 }
 
 bool is_number(std::string_view word) {
@@ -135,7 +177,10 @@ void demangle(std::string_view name, StringWriter& out) {
   }
   Attempt attempt{out, out.size(), {}};
   bool succeeded = false;
-  const auto work = [&] { succeeded = try_demangle(mangled, attempt); };
+  const auto work = [&] {
+    succeeded = try_demangle(mangled, "", attempt) ||
+                (mangled.starts_with("_Z") && try_up_to_constraint(mangled, attempt));
+  };
   if (const size_t needed = stack_needed_for(mangled); needed <= kDemangleStack) {
     work();
   } else {

@@ -22,8 +22,21 @@ TEST(Demangle, ReadsCpp) {
   EXPECT_EQ(demangled("_Z1fi@@LIB_1"), "f(int)@@LIB_1");
 }
 
+// A later libiberty reads these whole, so only what both give is compared.
+TEST(Demangle, ReadsWhatPrecedesClangsConstraints) {
+  for (const auto& [name, known] : {
+           std::pair("_ZNSt4pairIiiEC2IiiTnNSt9enable_ifIXLb1EEbE4typeELb1EEEOT_OT0_",
+                     "std::pair<int, int>::pair<int, int, "),
+           std::pair("_ZNK5QList3getITk5SmalliEEvT_", "QList::get<"),
+           std::pair("_Z5twiceI3BoxIiEQ5SmallIT_EEvS2_", "twice<Box<int>"),
+           std::pair("_ZNK3BoxIiE3getEvQ5SmallIT_E", "Box<int>::get() const"),
+       }) {
+    EXPECT_NE(demangled(name).find(known), std::string::npos) << demangled(name);
+  }
+}
+
 TEST(Demangle, LeavesOtherNamesAlone) {
-  for (const char* name : {"", "main", "i", "_Z", "_Z9short", "_Rubbish"})
+  for (const char* name : {"", "main", "i", "_Z", "_Z9short", "_Rubbish", "_ZN1AIiE2aTn", "_Z1fQ"})
     EXPECT_EQ(demangled(name), name);
 }
 
