@@ -262,7 +262,8 @@ Result<bool> Binary::find_split_unit(std::string_view directory, std::string_vie
   Search search(finder_, {.goal = Goal::kSplitUnit, .name = name}, test_file);
   const std::string_view recorded = SPOOR_TRY(join_path(finder_.arena(), {directory, name}));
   SPOOR_TRY(search.try_path({SPOOR_TRY(finder_.in_sysroot(recorded))}));
-  for (const std::string_view path : {file_.path(), SPOOR_TRY(real_path_of(finder_.arena(), file_.path()))}) {
+  for (const std::string_view path :
+       {file_.path(), SPOOR_TRY(real_path_of(finder_.arena(), file_.path()))}) {
     for (const std::string_view relative : {recorded, name, base_name(name)})
       SPOOR_TRY(search.try_path({directory_of(path), relative}));
   }

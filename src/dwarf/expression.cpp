@@ -226,8 +226,7 @@ class Evaluator {
   Status consult_context(uint8_t operation) {
     switch (operation) {
       case kAddr: return push_address(in_.unsigned_of(expression_.address_size));
-      case kAddrx:
-        return push_address(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
+      case kAddrx: return push_address(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
       case kConstx: return push(SPOOR_TRY(known(context_.indexed_address(in_.uleb()))));
       case kDeref: return dereference(expression_.address_size);
       case kDerefSize: return dereference(in_.u8());

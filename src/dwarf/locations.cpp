@@ -111,7 +111,7 @@ Result<std::optional<uint64_t>> fixed_address_in(const Unit& unit, const Value& 
   const uint8_t operation = op::standard(in.u8());
   if (operation != op::kAddr && operation != op::kAddrx) return std::nullopt;
   uint64_t address = operation == op::kAddr ? in.unsigned_of(unit.encoding().address_size)
-                                        : SPOOR_TRY(unit.indexed_address(in.uleb()));
+                                            : SPOOR_TRY(unit.indexed_address(in.uleb()));
   // Compilers merge small variables into one, to share its address.
   if (!in.at_end()) {
     if (in.u8() != op::kPlusUconst) return std::nullopt;

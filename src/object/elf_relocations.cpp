@@ -125,7 +125,8 @@ Status for_each_compact_relocation(const ObjectFile& file, Cursor in, Relocation
 Status for_each_relocation(const ObjectFile& file, const Section& table, RelocationVisitor visit) {
   Cursor in = file.cursor(table.contents);
   if (table.type == kSectionCompactRelocations) return for_each_compact_relocation(file, in, visit);
-  while (!in.at_end()) SPOOR_TRY(visit(read_relocation(file, in, table.type != kSectionRelocations)));
+  while (!in.at_end())
+    SPOOR_TRY(visit(read_relocation(file, in, table.type != kSectionRelocations)));
   return in.ok() ? Status() : kDamagedRelocations;
 }
 

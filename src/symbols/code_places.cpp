@@ -108,14 +108,13 @@ class CodeFinder {
     const std::string_view own = last_component(wanted);
     if (own.empty()) return {};
     bool has_java = false;
-    SPOOR_TRY(
-        for_each_copy(symbolizer_, [&](const Die& die) -> Status {
-          const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
-          has_java = has_java || declared.language == Language::kJava;
-          if (declared.name.find(own) == kNotFound) return {};
-          if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
-          return add_copy(die);
-        }));
+    SPOOR_TRY(for_each_copy(symbolizer_, [&](const Die& die) -> Status {
+      const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
+      has_java = has_java || declared.language == Language::kJava;
+      if (declared.name.find(own) == kNotFound) return {};
+      if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
+      return add_copy(die);
+    }));
     return for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
       const std::string_view name = symbol.name;
       if (symbol.kind != Symbol::Kind::kFunction || name.find(own) == kNotFound) return {};
@@ -239,11 +238,10 @@ Status for_each_function_name(Symbolizer& symbolizer, FunctionRef<void(std::stri
     visit(SPOOR_TRY(plain_name(scratch, SPOOR_TRY(demangle(scratch, without_suffixes(name))))));
     return {};
   };
-  SPOOR_TRY(
-      for_each_copy(symbolizer, [&](const Die& die) -> Status {
-        const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
-        return offer(looks_mangled(declared.linkage_name) ? declared.linkage_name : declared.name);
-      }));
+  SPOOR_TRY(for_each_copy(symbolizer, [&](const Die& die) -> Status {
+    const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
+    return offer(looks_mangled(declared.linkage_name) ? declared.linkage_name : declared.name);
+  }));
   return for_each_symbol(symbolizer.binary(), [&](const Symbol& symbol) {
     return symbol.kind == Symbol::Kind::kFunction ? offer(symbol.name) : Status();
   });

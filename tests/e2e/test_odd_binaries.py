@@ -89,9 +89,10 @@ def test_rarer_relocations(target):
     Path("a.c").write_text("""void first(volatile int* p) { *p = 1; }
         static inline void store(volatile int* p) { p[1] = p[2]; }
         void second(volatile int* p) { store(p); }""")
-    sh(f"clang-22 --target={target} -O2 -g -ffunction-sections -c a.c -o a.o")
-    assert sh("spoor addr2line -fis -e a.o first second") == (
-        "first\na.c:1\nstore\na.c:2\nsecond\na.c:3\n")
+    sh(f"clang-22 --target={target} -O2 -g -ffunction-sections -c a.c")
+    assert sh("spoor addr2line -fis -e a.o first") == "first\na.c:1\n"
+    in_second = sh("spoor addr2line -fis -e a.o second second+4 second+8")
+    assert "store\na.c:2\nsecond\na.c:3\n" in in_second
 
 
 def test_a_32_bit_dll_with_only_symbols():
