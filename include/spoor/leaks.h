@@ -10,7 +10,7 @@ extern "C" {
 
 /* Reports the blocks that nothing points to now, and returns how many there are. The other threads
  * pause for the scan, and the program goes on. If it cannot look, it says why on standard error and
- * returns zero. Thread-safe, but not signal-safe. */
+ * returns SIZE_MAX. Thread-safe, but not signal-safe. */
 SPOOR_API size_t spoor_check_leaks(void);
 
 #ifdef __cplusplus

@@ -39,14 +39,14 @@ Heap& heap() {
   return *the_heap;
 }
 
-[[gnu::noinline]] size_t check(os::Sleepers sleepers) {
-  return checker != nullptr ? checker->check(current_registers(), sleepers) : 0;
+[[gnu::noinline]] std::optional<size_t> check(os::Sleepers sleepers) {
+  return checker != nullptr ? checker->check(current_registers(), sleepers) : std::nullopt;
 }
 
 [[gnu::constructor]] void start() {
   checker = Checker::create(*lasting_arena, heap()).value_or(nullptr);
   os::run_last_at_exit([] {
-    if (check(os::Sleepers::kSleepOn) > 0) os::exit_now(kExitStatus);
+    if (check(os::Sleepers::kSleepOn).value_or(0) > 0) os::exit_now(kExitStatus);
   });
 }
 
@@ -83,7 +83,7 @@ void* map(const void* caller, void* address, size_t size, int protection, int fl
 using namespace spoor;         // NOLINT(google-build-using-namespace)
 using namespace spoor::leaks;  // NOLINT(google-build-using-namespace)
 
-size_t spoor_check_leaks() { return check(os::Sleepers::kWake); }
+size_t spoor_check_leaks() { return check(os::Sleepers::kWake).value_or(SIZE_MAX); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 

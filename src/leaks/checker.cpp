@@ -57,16 +57,17 @@ Result<Checker*> Checker::create(Arena& arena, Heap& heap) {
   return checker;
 }
 
-size_t Checker::check(const Registers& registers, os::Sleepers sleepers) {
+std::optional<size_t> Checker::check(const Registers& registers, os::Sleepers sleepers) {
   if (Heap::is_in_use_by_this_thread()) {
     complain("leaks were not looked for, as a signal handler has interrupted the allocator");
-    return 0;
+    return std::nullopt;
   }
   const ThreadState self{os::this_thread_id(), registers, os::this_thread_pointer()};
   Result<size_t> count = Error::out_of_memory();
   (void)os::call_on_new_stack(kStackSize, [&] { count = report_leaks(self, sleepers); });
-  if (!count) complain("leaks could not be looked for: ", count.error());
-  return count.value_or(0);
+  if (count) return *count;
+  complain("leaks could not be looked for: ", count.error());
+  return std::nullopt;
 }
 
 Result<size_t> Checker::report_leaks(const ThreadState& self, os::Sleepers sleepers) {

@@ -16,8 +16,8 @@ class Checker {
   static Result<Checker*> create(Arena& arena, Heap& heap);
 
   // Reports the leaks, if there are any, and gives how many blocks those are. `registers` are the
-  // calling thread's. A failure is complained of on standard error.
-  size_t check(const Registers& registers, os::Sleepers sleepers);
+  // calling thread's. A failure gives nothing, and is complained of on standard error.
+  std::optional<size_t> check(const Registers& registers, os::Sleepers sleepers);
 
  private:
   friend class spoor::Arena;

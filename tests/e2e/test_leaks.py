@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from crashing import ROOT, built, report_from, reports_from
+from crashing import LINK, ROOT, built, report_from, reports_from
 from harness import PREFIX, PROGRAMS, run, sh
 from leaking import build_leaky, by_size, check_known_leaks
 
@@ -128,3 +128,15 @@ def test_a_block_of_any_size_costs_at_most_32_bytes(size, count):
     sh(f"gcc -O1 {ROOT}/bench/programs/hold_blocks.c -o hold")
     checked, plain = (float(sh(f"{launcher} ./hold {size} {count}")) for launcher in (PRELOAD, ""))
     assert 8 <= checked - plain <= 32
+
+
+def test_a_check_that_cannot_look_does_not_pass():
+    sh(f"gcc -xc - -o prog {LINK} -lspoor-leaks", """#include <spoor/leaks.h>
+       #include <sys/resource.h>
+       int main(void) {
+         if (spoor_check_leaks() != 0) return 1;
+         setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
+         return spoor_check_leaks() == SIZE_MAX ? 0 : 2;
+       }""")
+    done = run("./prog")
+    assert done.returncode == 0 and "could not be looked for" in done.stderr
