@@ -23,6 +23,7 @@ class IndexCommand final : public Command {
     int status = kSuccess;
     for (const std::string& file : files_) {
       if (const Status indexed = index(session, file); !indexed) {
+        session.flush();  // Its warnings say more.
         complain(Failure(file, indexed.error()).what());
         status = kFailure;
       }
@@ -46,12 +47,9 @@ class IndexCommand final : public Command {
       saved = or_fail(save_index(binary, cache, session.executor()),
                       file + ": its index in " + std::string(session.required_cache_directory()));
     }
-    if (saved.path.empty()) {
-      session.warnings().add(
-          file, ": not indexed, since its debug information is damaged or partly missing");
-    } else {
-      print(session.out(), file, saved, SPOOR_TRY(binary.debug_files())->dwarf != nullptr);
-    }
+    if (saved.path.empty())
+      return Error::of("not indexed, since its debug information is damaged or partly missing");
+    print(session.out(), file, saved, SPOOR_TRY(binary.debug_files())->dwarf != nullptr);
     return {};
   }
 

@@ -44,6 +44,12 @@ def test_a_costly_file_is_indexed_by_itself_and_a_cheap_one_is_not():
 
 
 @pytest.mark.sanitized
+def test_a_file_that_cannot_be_indexed_is_a_failure():
+    sh("gcc -g -gsplit-dwarf -xc - -o prog && rm *.dwo", "int main(void) {}")
+    done = run("spoor index prog")
+    assert done.returncode == 1 and "prog: not indexed" in done.stderr and not indexes()
+
+
 def test_listing_and_clearing():
     build_lto()
     saved = json.loads(sh("spoor index --json prog"))
