@@ -12,11 +12,14 @@ SYSROOT_PACKAGES=(
   libsimdjson14 libzstd-dev zlib1g-dev
 )
 
-# unpack_sysroot TRIPLET
-unpack_sysroot() {
-  local root=$PWD/build/sysroots/$1 architecture
-  [[ $(cat "$root/packages" 2>/dev/null) != "${SYSROOT_PACKAGES[*]}" ]] || return 0
-  architecture=$(dpkg-architecture -t "$1" -q DEB_HOST_ARCH 2>/dev/null)
+# What qemu-system boots. The kernel's package has its version in its name.
+GUEST_PACKAGES=(busybox-static '?reverse-depends(?exact-name(linux-image-cloud-arm64))')
+
+# unpack FOLDER TRIPLET PACKAGE...
+unpack() {
+  local root=$PWD/build/sysroots/$1 architecture packages=("${@:3}")
+  [[ $(cat "$root/packages" 2>/dev/null) != "${packages[*]}" ]] || return 0
+  architecture=$(dpkg-architecture -t "$2" -q DEB_HOST_ARCH 2>/dev/null)
   rm -rf "$root"
   mkdir -p "$root/apt/lists/partial"
   local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
@@ -26,11 +29,11 @@ unpack_sysroot() {
   "${apt[@]}" update >&2 || true
   (
     cd "$root/apt" || exit
-    "${apt[@]}" download "${SYSROOT_PACKAGES[@]}" >&2 || exit
+    "${apt[@]}" download "${packages[@]}" >&2 || exit
     for package in *.deb; do dpkg-deb -x "$package" "$root" || exit; done
   ) || return
   rm -r "$root/apt"
-  echo "${SYSROOT_PACKAGES[*]}" >"$root/packages"
+  echo "${packages[*]}" >"$root/packages"
 }
 
 # cross_build TRIPLET PRESET [TARGET...]
@@ -41,12 +44,14 @@ cross_build() {
     sysroot=/usr/$1
   else
     need "g++-$1" dpkg-dev
-    unpack_sysroot "$1" || return
+    unpack "$1" "$1" "${SYSROOT_PACKAGES[@]}" || return
   fi
   cmake --preset "$2" -B "build/$1" --log-level=WARNING --toolchain "$PWD/cmake/cross.cmake" \
     -DSPOOR_TRIPLET="$1" -DSPOOR_SYSROOT="$sysroot" >/dev/null || return
   cmake --build "build/$1" --parallel "$(nproc)" -- "${@:3}"
 }
+
+unpack_guest() { unpack guest aarch64-linux-gnu "${GUEST_PACKAGES[@]}"; }
 
 # emulate TRIPLET COMMAND...
 emulate() {

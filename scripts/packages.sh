@@ -27,7 +27,7 @@ TEST_PACKAGES=(
 
 FULL_PACKAGES=(
   gcc-riscv64-linux-gnu gfortran rustc
-  openjdk-17-dbg
+  cpio openjdk-17-dbg qemu-system-arm
   chromium chromium-driver fonts-dejavu-core git python3-selenium
 )
 

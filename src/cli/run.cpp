@@ -24,7 +24,7 @@ class Run final : public Command {
     if (hits_ != UINT64_MAX && breakpoints_.empty()) throw misuse_of("run", "--hits needs --break");
     program_.common.check({program_.words.front()});
     if (!breakpoints_.empty() && os::trap_instruction().bytes.empty()) {
-      throw Failure("--break works on x86-64 only");
+      throw Failure("--break works on x86-64 and AArch64 only");
     }
     const std::string obstacle = program_.why_not_preloaded();
     if (!breakpoints_.empty() || obstacle == PreloadedRun::kStatic) return run_traced();

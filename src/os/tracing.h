@@ -61,7 +61,6 @@ void step_one_instruction(ThreadId thread);
 constexpr uint32_t kGeneralRegisters = 1;
 Bytes read_registers(ThreadId thread, uint32_t note_type, std::span<uint8_t> buffer);
 Bytes read_signal_info(ThreadId thread, std::span<uint8_t, 128> buffer);
-void set_program_counter(ThreadId thread, uint64_t address);
 
 // The instruction that traps, and how far past it the thread then stands. Empty on a machine whose
 // threads cannot be stepped.
@@ -70,6 +69,8 @@ struct TrapInstruction {
   uint64_t overshoot = 0;
 };
 TrapInstruction trap_instruction();
+// Undoes the overshoot of the trap at that address.
+void return_to_trap(ThreadId thread, uint64_t address);
 
 Status for_each_thread(uint64_t process, FunctionRef<Status(ThreadId)> visit);
 uint64_t process_of(ThreadId thread);

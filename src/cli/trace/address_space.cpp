@@ -4,6 +4,24 @@
 #include "support/path.h"
 
 namespace spoor::cli {
+namespace {
+
+// A trap between AArch64's exclusive load and its store makes the store fail, and so the two are
+// tried again for ever.
+bool is_in_atomic_sequence(Memory& code, uint64_t address) {
+  constexpr uint64_t kLongestSequence = 16;
+  if (kHost.machine != Machine::kAArch64) return false;
+  for (uint64_t back = 0; back < kLongestSequence; ++back) {
+    const uint64_t instruction = code.read_unsigned(address - 4 * back, 4).value_or(0);
+    const bool is_casp = (instruction & 0xbfa00000) == 0x08200000;
+    if ((instruction & 0x3f800000) != 0x08000000 || is_casp) continue;
+    const bool is_load = (instruction & 0x00400000) != 0;
+    if (is_load || back != 0) return is_load;
+  }
+  return false;
+}
+
+}  // namespace
 
 AddressSpace::AddressSpace(Session& session, os::ThreadId thread, const AddressSpace* parent)
     : Memory(kHost),
@@ -80,6 +98,10 @@ void AddressSpace::add_site(uint64_t address, std::string_view request) {
   if (sites_.contains(address) ||
       memory_.read(address, {site.original, os::trap_instruction().bytes.size()}) == 0) {
     return;
+  }
+  if (!request.empty() && is_in_atomic_sequence(*this, address)) {
+    return complain("--break " + std::string(request) +
+                    ": one place is left out, since it is in the middle of an atomic operation");
   }
   sites_[address] = site;
   set_armed(address, true);

@@ -145,7 +145,7 @@ std::optional<uint64_t> Tracer::rewind_to_site(const os::TraceEvent& event) {
   if (event.kind != Kind::kTrap || space == nullptr) return std::nullopt;
   const uint64_t address = registers_of(event.thread).pc - os::trap_instruction().overshoot;
   if (space->site_at(address) == nullptr) return std::nullopt;
-  os::set_program_counter(event.thread, address);
+  os::return_to_trap(event.thread, address);
   return address;
 }
 

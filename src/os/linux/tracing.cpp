@@ -188,24 +188,23 @@ Bytes read_signal_info(ThreadId thread, std::span<uint8_t, 128> buffer) {
   return trace(PTRACE_GETSIGINFO, thread, 0, address_of(buffer.data())) == 0 ? buffer : Bytes();
 }
 
-#if defined(__x86_64__)
-
 TrapInstruction trap_instruction() {
+#if defined(__x86_64__)
   static constexpr uint8_t kInt3[] = {0xcc};
   return {kInt3, sizeof kInt3};
-}
-
-void set_program_counter(ThreadId thread, uint64_t address) {
-  trace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rip), address);
-}
-
+#elif defined(__aarch64__)
+  static constexpr uint8_t kBrk[] = {0x00, 0x00, 0x20, 0xd4};
+  return {kBrk, 0};
 #else
-
-TrapInstruction trap_instruction() { return {}; }
-
-void set_program_counter(ThreadId /*thread*/, uint64_t /*address*/) {}
-
+  return {};
 #endif
+}
+
+void return_to_trap([[maybe_unused]] ThreadId thread, [[maybe_unused]] uint64_t address) {
+#ifdef __x86_64__
+  trace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rip), address);
+#endif
+}
 
 Status for_each_thread(uint64_t process, FunctionRef<Status(ThreadId)> visit) {
   char buffer[64];

@@ -7,13 +7,18 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#ifndef MAY_BE_DISTURBED
+#define MAY_BE_DISTURBED 0
+#endif
+
 static pthread_barrier_t ready;
 
 __attribute__((noinline)) static void idle(long number) {
   struct epoll_event event;
   const int nothing = epoll_create1(0);
   pthread_barrier_wait(&ready);
-  epoll_wait(nothing, &event, 1, -1);  // @idle
+  while (epoll_wait(nothing, &event, 1, -1) < 0 && MAY_BE_DISTURBED) {  // @idle
+  }
   _exit(number >= 0);
 }
 
