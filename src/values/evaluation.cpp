@@ -1,6 +1,7 @@
 #include "values/evaluation.h"
 
 #include "dwarf/locations.h"
+#include "dwarf/operations.h"
 #include "dwarf/types.h"
 
 namespace spoor {
@@ -15,19 +16,13 @@ constexpr int kMaxSteps = 1000;
 
 // The register that an expression names, if that is all that it does.
 std::optional<uint64_t> register_named_by(Bytes expression) {
-  enum : uint8_t {
-    kReg0 = 0x50,
-    kBreg0 = 0x70,
-    kRegx = 0x90,
-    kRegvalType = 0xa5,
-    kGnuRegvalType = 0xf5
-  };
+  namespace op = dwarf::op;
   Cursor in(expression, Endian::little);
-  const uint8_t operation = in.u8();
-  const bool is_typed = operation == kRegvalType || operation == kGnuRegvalType;
-  if (!is_typed && operation != kRegx && (operation < kReg0 || operation >= kBreg0))
-    return std::nullopt;
-  const uint64_t number = is_typed || operation == kRegx ? in.uleb() : operation - uint64_t{kReg0};
+  const uint8_t operation = op::standard(in.u8());
+  const bool is_typed = operation == op::kRegvalType;
+  const bool has_operand = is_typed || operation == op::kRegx;
+  if (!has_operand && (operation < op::kReg0 || operation >= op::kBreg0)) return std::nullopt;
+  const uint64_t number = has_operand ? in.uleb() : operation - uint64_t{op::kReg0};
   if (is_typed) in.uleb();
   return in.ok() && in.at_end() ? std::optional(number) : std::nullopt;
 }

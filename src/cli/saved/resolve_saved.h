@@ -9,7 +9,7 @@
 namespace spoor::cli {
 
 struct SavedRequest {
-  std::vector<std::string> files;  // If there are none, or for "-", standard input.
+  std::vector<std::string> files;  // "-" is standard input.
   std::vector<std::string> bases;
   bool json = false;
 };

@@ -31,8 +31,7 @@ const char* mistake_in(std::span<const std::string_view> lines) {
 
 }  // namespace
 
-int SavedInput::read(std::vector<std::string> paths) {
-  if (paths.empty()) paths.emplace_back("-");
+int SavedInput::read(const std::vector<std::string>& paths) {
   bytes_in_all_ = total_size_of(paths);
   for (const std::string& path : paths) read_file(path, &path == &paths.back());
   flush();

@@ -30,8 +30,8 @@ class SavedInput final : ReportSieve::Sink {
         take_(take),
         batch_(session, shelf, options.takes_groups) {}
 
-  // With no paths, or for "-", it reads standard input. Returns the exit status.
-  int read(std::vector<std::string> paths);
+  // The path "-" is standard input. Returns the exit status.
+  int read(const std::vector<std::string>& paths);
 
  private:
   void read_file(const std::string& path, bool is_last);
