@@ -101,11 +101,15 @@ std::string_view written_by(const Attempt& attempt) {
 
 // `start` ends within a function's template arguments. Writes `ns::f<int, ...>`.
 bool try_unfinished_template(std::string_view start, Attempt& attempt) {
-  if (!try_demangle(start, "E", attempt) && !try_demangle(start, "EE", attempt)) return false;
+  // Where `$` does as well as `E`, that has only completed an identifier which was cut short.
+  const auto closes = [&](std::string_view closing, std::string_view decoy) {
+    return !try_demangle(start, decoy, attempt) && try_demangle(start, closing, attempt);
+  };
+  if (!closes("E", "$") && !closes("EE", "$E")) return false;
   const std::string_view text = written_by(attempt);
   const size_t end = text.rfind('>');
   // Only a method's qualifiers may follow.
-  if (end == std::string_view::npos || (end + 1 < text.size() && text[end + 1] != ' '))
+  if (end == std::string_view::npos || text.find_first_of(":)", end) != std::string_view::npos)
     return false;
   const std::string_view known = text.substr(0, text.find_last_not_of(' ', end - 1) + 1);
   attempt.out.truncate(attempt.start + known.size());
@@ -115,7 +119,7 @@ bool try_unfinished_template(std::string_view start, Attempt& attempt) {
 
 // Since version 18, clang mangles the declarations of some template parameters (`Tn`, `Tk`) and
 // requires-clauses (`Q`), which libiberty 2.40 cannot read. What precedes them still names the
-// function. The same letters within an identifier leave a start that cannot be read.
+// function. The same letters occur within identifiers too.
 bool try_up_to_constraint(std::string_view name, Attempt& attempt) {
   constexpr std::string_view kMarks[] = {"Tk", "Tn", "Tp", "Tt", "Ty", "Q"};
   constexpr int kMaxTries = 8;

@@ -30,6 +30,10 @@ TEST(Demangle, ReadsWhatPrecedesClangsConstraints) {
            std::pair("_ZNK5QList3getITk5SmalliEEvT_", "QList::get<"),
            std::pair("_Z5twiceI3BoxIiEQ5SmallIT_EEvS2_", "twice<Box<int>"),
            std::pair("_ZNK3BoxIiE3getEvQ5SmallIT_E", "Box<int>::get() const"),
+           std::pair("_Z4sendI3IRQTk5SmalliEvT_T0_", "send<IRQ, "),
+           std::pair("_Z4postI8RabbitMQQ5SmallIT_EEvS1_", "post<RabbitMQ"),
+           std::pair("_ZN3BoxIiE3putERK3VecIiE5ValTyQ5SmallIT_E",
+                     "Box<int>::put(Vec<int> const&, ValTy)"),
        }) {
     EXPECT_NE(demangled(name).find(known), std::string::npos) << demangled(name);
   }
