@@ -6,19 +6,25 @@
 namespace spoor::cli {
 namespace {
 
-// A trap between AArch64's exclusive load and its store makes the store fail, and so the two are
-// tried again for ever.
-bool is_in_atomic_sequence(Memory& code, uint64_t address) {
+// Null unless a breakpoint at the address would be hit again and again, for ever.
+const char* obstacle_at(Memory& code, uint64_t address) {
+  if (kHost.machine != Machine::kAArch64) return nullptr;
+  const auto instruction_at = [&](uint64_t place) {
+    return code.read_unsigned(place, 4).value_or(0);
+  };
+  if ((instruction_at(address) & 0xffe0001f) == 0xd4200000) return "it is a trap itself";
+
+  // A trap between an exclusive load and its store makes the store fail, and both are tried again.
   constexpr uint64_t kLongestSequence = 16;
-  if (kHost.machine != Machine::kAArch64) return false;
   for (uint64_t back = 0; back < kLongestSequence; ++back) {
-    const uint64_t instruction = code.read_unsigned(address - 4 * back, 4).value_or(0);
+    const uint64_t instruction = instruction_at(address - 4 * back);
     const bool is_casp = (instruction & 0xbfa00000) == 0x08200000;
     if ((instruction & 0x3f800000) != 0x08000000 || is_casp) continue;
     const bool is_load = (instruction & 0x00400000) != 0;
-    if (is_load || back != 0) return is_load;
+    if (is_load) return "it is in the middle of an atomic operation";
+    if (back != 0) break;
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace
@@ -99,10 +105,8 @@ void AddressSpace::add_site(uint64_t address, std::string_view request) {
       memory_.read(address, {site.original, os::trap_instruction().bytes.size()}) == 0) {
     return;
   }
-  if (!request.empty() && is_in_atomic_sequence(*this, address)) {
-    return complain("--break " + std::string(request) +
-                    ": one place is left out, since it is in the middle of an atomic operation");
-  }
+  if (const char* obstacle = request.empty() ? nullptr : obstacle_at(*this, address))
+    return complain("--break " + std::string(request) + ": one place is left out, as " + obstacle);
   sites_[address] = site;
   set_armed(address, true);
 }

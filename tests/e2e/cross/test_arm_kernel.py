@@ -20,9 +20,10 @@ HANDLER = """#include <signal.h>
       sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = give_up, .sa_flags = SA_SIGINFO}, 0);
       return count > 1 ? (*(volatile int*)0x12345670 = 1) : *(volatile int*)0x12345670;
     }"""
-ATOMIC = """int counter;
+AWKWARD = """int counter;
     __attribute__((noinline)) void count(int* place) { __atomic_add_fetch(place, 1, 0); }
-    int main(void) { count(&counter); return counter; }"""
+    __attribute__((noinline)) void give_up(void) { __builtin_trap(); }
+    int main(void) { count(&counter); give_up(); }"""
 SCRIPTS = {
     "living": "mkfifo ready; sleep 99 | ./idling >ready & read line <ready; "
               "spoor stack --json $!; kill $!",
@@ -35,7 +36,7 @@ SCRIPTS = {
     "threads": "spoor run --break ring ./served threads",
     "fork": "spoor run --break ring ./served fork",
     "plugin": "spoor run --break late ./served plugin",
-    "atomic": "spoor run --break count ./atomic",
+    "awkward": "spoor run --break count --break give_up ./awkward",
 }
 
 
@@ -59,7 +60,7 @@ def build_programs():
     sh(f"{cc} -DMAY_BE_DISTURBED {PROGRAMS}/idling.c -o idling && {cc} {PROGRAMS}/lto.c -o lto && "
        f"{cc} -static {PROGRAMS}/lto.c -o static && {cxx} {PROGRAMS}/served.cpp -o served")
     sh(f"{cc} -w -xc - -o handler", HANDLER)
-    sh(f"{TRIPLET}-gcc -O2 {'-mno-outline-atomics' if IS_64 else ''} -xc - -o atomic", ATOMIC)
+    sh(f"{TRIPLET}-gcc -O2 {'-mno-outline-atomics' if IS_64 else ''} -xc - -o awkward", AWKWARD)
     sh(f"{cc} -shared -fPIC -xc - -o late.so", "int late(int round) {\n return round + 10;\n}")
 
 
@@ -84,7 +85,8 @@ def check_breakpoints(done):
     assert first_arguments(done["threads"], "amount") == sorted([*range(1, 26)] * 4)
     assert (done["fork"].stdout, first_arguments(done["fork"], "amount")) == ("2\n2\n", [2, 2])
     assert (done["plugin"].stdout, first_arguments(done["plugin"], "round")) == ("21\n", [0, 1])
-    assert done["atomic"].returncode == 1 and "atomic operation" in done["atomic"].stderr
+    assert died_by(done["awkward"], signal.SIGTRAP)
+    assert done["awkward"].stderr.count("one place is left out") == 2
 
 
 def test_all_that_needs_the_kernel():
