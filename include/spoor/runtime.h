@@ -5,7 +5,7 @@
  *     spoor_register_interpreter  which frames your interpreter has on a thread's stack
  *
  * The conventions are those of spoor.h. The child of a fork inherits all registrations, and may
- * change them.
+ * change them once fork has returned.
  */
 #ifndef SPOOR_RUNTIME_H
 #define SPOOR_RUNTIME_H

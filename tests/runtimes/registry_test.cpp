@@ -58,5 +58,31 @@ TEST(Registry, AChildOfForkDoesNotWaitForThreadsThatItLacks) {
   must(registry::remove_methods(first, {&starts[0], 1}));
 }
 
+TEST(Registry, AChildOfForkDoesNotWaitForLocksThatOthersHeld) {
+  const size_t hook = registry::add_hook({}).value_or(0);
+  const spoor_method method{.address = 0x100, .size = 8};
+  const MethodRecords records{os::address_of(&method), sizeof method};
+  const auto add_and_remove = [&] {
+    uintptr_t start = 0;
+    return registry::add_methods(records, "toy", {&start, 1}) &&
+           registry::remove_methods(records, {&start, 1});
+  };
+  std::atomic<bool> is_over = false;
+  std::future<void> writer = std::async(std::launch::async, [&] {
+    while (!is_over) add_and_remove();
+  });
+  std::future<void> remover;
+  registry::hooks().for_each([&](const Hook&) {
+    // It keeps its lock until this visit ends.
+    remover = std::async(std::launch::async, [&] { registry::remove_hook(hook, false); });
+    for (bool is_active = true; std::exchange(is_active, false);)
+      registry::hooks().for_each([&](const Hook&) { is_active = true; });
+    const auto goes_on = [&] { return registry::add_hook({}) && add_and_remove(); };
+    for (int round = 0; round < 5; ++round)
+      EXPECT_EQ(status_in_child([] { return fork(); }, goes_on), 0);
+  });
+  is_over = true;
+}
+
 }  // namespace
 }  // namespace spoor
