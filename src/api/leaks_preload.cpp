@@ -40,13 +40,15 @@ Heap& heap() {
 }
 
 [[gnu::noinline]] std::optional<size_t> check(os::Sleepers sleepers) {
-  return checker != nullptr ? checker->check(current_registers(), sleepers) : std::nullopt;
+  if (checker == nullptr) return Checker::give_up(Error::of("the checker has not started"));
+  return checker->check(current_registers(), sleepers);
 }
 
 [[gnu::constructor]] void start() {
   checker = Checker::create(*lasting_arena, heap()).value_or(nullptr);
   os::run_last_at_exit([] {
-    if (check(os::Sleepers::kSleepOn).value_or(0) > 0) os::exit_now(kExitStatus);
+    const std::optional<size_t> blocks = check(os::Sleepers::kSleepOn);
+    if (blocks != 0U) os::exit_now(blocks ? kExitStatus : EXIT_FAILURE);
   });
 }
 

@@ -58,15 +58,16 @@ Result<Checker*> Checker::create(Arena& arena, Heap& heap) {
 }
 
 std::optional<size_t> Checker::check(const Registers& registers, os::Sleepers sleepers) {
-  if (Heap::is_in_use_by_this_thread()) {
-    complain("leaks were not looked for, as a signal handler has interrupted the allocator");
-    return std::nullopt;
-  }
+  if (Heap::is_in_use_by_this_thread())
+    return give_up(Error::of("a signal handler has interrupted the allocator"));
   const ThreadState self{os::this_thread_id(), registers, os::this_thread_pointer()};
   Result<size_t> count = Error::out_of_memory();
   (void)os::call_on_new_stack(kStackSize, [&] { count = report_leaks(self, sleepers); });
-  if (count) return *count;
-  complain("leaks could not be looked for: ", count.error());
+  return count ? std::optional(*count) : give_up(count.error());
+}
+
+std::nullopt_t Checker::give_up(const Error& reason) {
+  complain("leaks could not be looked for: ", reason);
   return std::nullopt;
 }
 

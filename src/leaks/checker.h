@@ -18,6 +18,7 @@ class Checker {
   // Reports the leaks, if there are any, and gives how many blocks those are. `registers` are the
   // calling thread's. A failure gives nothing, and is complained of on standard error.
   std::optional<size_t> check(const Registers& registers, os::Sleepers sleepers);
+  static std::nullopt_t give_up(const Error& reason);
 
  private:
   friend class spoor::Arena;

@@ -133,10 +133,12 @@ def test_a_block_of_any_size_costs_at_most_32_bytes(size, count):
 def test_a_check_that_cannot_look_does_not_pass():
     sh(f"gcc -xc - -o prog {LINK} -lspoor-leaks", """#include <spoor/leaks.h>
        #include <sys/resource.h>
+       #include <stdio.h>
        int main(void) {
-         if (spoor_check_leaks() != 0) return 1;
+         printf("%zd ", spoor_check_leaks());
          setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
-         return spoor_check_leaks() == SIZE_MAX ? 0 : 2;
+         printf("%zd\\n", spoor_check_leaks());
        }""")
     done = run("./prog")
-    assert done.returncode == 0 and "could not be looked for" in done.stderr
+    assert (done.returncode, done.stdout) == (1, "0 -1\n")
+    assert done.stderr.count("could not be looked for") == 2
