@@ -8,7 +8,7 @@ from pathlib import Path
 from .framework import Bench, BenchError, Command, Table, benchmark, megabytes, shell
 
 FRAMES = 30
-REPORTS = 20_000
+REPORTS = 10_000
 STACKS = 2_000
 CALL_SITES = 20_000
 BINARIES = {"python3.11": "/usr/bin/python3.11",
@@ -69,8 +69,8 @@ def fleet(bench: Bench) -> Table:
         write_reports(binary)
         shell(f"{bench.spoor} index {binary}")
         check(bench)
-        for work in ("resolve", "group"):
-            few, many = (f"{bench.spoor} {work} --json {size}.json" for size in (1, 10))
+        for work in ("resolve --json", "resolve", "group"):
+            few, many = (f"{bench.spoor} {work} {size}.json" for size in (1, 10))
             best = bench.race({line: Command(line, stdout=os.devnull)
                                for line in (f"{one_core} {many}", many)})
             peaks = (Command(line, stdout=os.devnull).peak_bytes() for line in (few, many))
