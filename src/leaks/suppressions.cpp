@@ -71,7 +71,9 @@ Status Suppressions::read(std::string_view text, std::string_view path) {
         concat(arena_, path, ": is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`")));
   }
   for (size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = trimmed(take_until(text, "\n"));
+    const bool ends_in_crlf =
+        text.substr(std::min(text.find_first_of("\r\n"), text.size())).starts_with("\r\n");
+    const std::string_view line = trimmed(take_until(text, ends_in_crlf ? "\n" : "\r\n"));
     if (line.empty() || line.starts_with('#')) continue;
     const std::string_view pattern =
         line.starts_with(kKind) ? trimmed(line.substr(kKind.size())) : "";

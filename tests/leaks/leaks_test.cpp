@@ -86,7 +86,7 @@ TEST(Suppressions, MatchAsLeakSanitizersDo) {
 TEST(Suppressions, NameTheLinesThatCannotBeRead) {
   Arena arena;
   Suppressions suppressions(arena);
-  ASSERT_TRUE(suppressions.read("# A comment\r\n\n  leak:fine \nrace:other\nleak:", "known.txt"));
+  ASSERT_TRUE(suppressions.read("# A comment\r\n\n  leak:fine \rrace:other\nleak:", "known.txt"));
   ASSERT_EQ(suppressions.complaints().size(), 2U);
   EXPECT_EQ(suppressions.complaints()[0],
             "known.txt, line 4: expected leak:PATTERN, not `race:other`");
