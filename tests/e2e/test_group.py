@@ -56,6 +56,23 @@ def test_own_functions_are_not_taken_for_machinery():
         *(f"{name} < serve" for name in own), "serve"]
 
 
+def test_only_a_static_program_holds_the_c_library():
+    frames = [{"function": name, "module": 0, "offset": "0x1", "file": "a.c", "line": 1}
+              for name in ("__cxa_throw", "__ring_push", "malloc_report", "serve")]
+    static = crash_in(*frames, modules=[{"path": "/shop"}])
+    shared = crash_in(*frames, modules=[{"path": "/shop"}, {"path": "/lib/libc.so.6"}])
+    assert counts(groups_of("", static + shared)) == {
+        "SIGSEGV in __ring_push < malloc_report < serve": 1, "SIGSEGV in serve": 1}
+
+
+def test_rust_traits_are_the_programs_if_either_side_is():
+    own = ["<app::Till as core::ops::Drop>::drop", "<alloc::vec::Vec as app::Sum>::sum"]
+    theirs = ["<usize as core::slice::SliceIndex>::index",
+              "<&mut std::fs::File as std::io::Read>::read"]
+    frames = ({"function": name, "language": "rust"} for name in theirs + own)
+    assert counts(groups_of("", crash_in(*frames))) == {f"SIGSEGV in {' < '.join(own)}": 1}
+
+
 def test_lambdas_are_told_apart_by_their_files():
     assert signatures_of(*({"function": "operator()", "file": f"/src/{name}.cpp", "line": 3}
                            for name in "ab")) == [f"operator()@{name}.cpp < serve" for name in "ab"]
@@ -171,6 +188,9 @@ def test_folded_stacks():
     ("ns::help(int)", "_ZN2nsL4helpEi", "help"), ("URL::parse()", "_ZN3URL5parseEv", "URL::parse"),
     ("twice<int>", "", "twice"), ("_PyEval_Vector", "", "_PyEval_Vector"),
     ("<T as app::Shape>::area", "_Rx", "<T as app::Shape>::area"),
+    ("<app::Till<u8>>::ring::<fn() -> u8>::{closure#2}", "_Rx", "app::Till::ring::{{closure}}"),
+    ("<app::Till<T> as app::Into<u8>>::into", "_Zx", "<app::Till as app::Into>::into"),
+    ("int (*ns::pick<int>(int))(ns::T)", "_Zx", "ns::pick"),
     ("main.(*Till).ring", "", "main.(*Till).ring"), ("f.<locals>.g", "", "f.<locals>.g"),
     ("A$$Lambda/0x00007f1234560000.run", "", "A$$Lambda/.run"), ("((<<", "", "((<<")])
 def test_names_lose_what_a_rebuild_may_change(function, symbol, plain):

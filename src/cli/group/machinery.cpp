@@ -10,24 +10,38 @@ namespace {
 
 constexpr std::string_view kModules[] = {
     "libjemalloc", "libtcmalloc", "libmimalloc", "liblsan",   "libhwasan", "libclang_rt",
-    "libglog",     "librt.so",    "ntdll.",      "ucrtbase.", "msvcrt.",   "kernelbase."};
+    "libglog",     "librt.so",    "ntdll.",      "ucrtbase.", "msvcrt.",   "kernelbase.",
+    "libgfortran", "libgomp",     "libomp.",     "libgnat-",  "libgnarl-"};
+
+// A process that has one of these keeps the C library out of its own modules.
+constexpr std::string_view kSharedCLibraries[] = {"libc.so", "libc-2.", "ld-musl"};
+
+// In any other, these are the C library's.
+constexpr std::string_view kCLibraryPrefixes[] = {"__", "malloc_"};
 
 // These count with or without a line, since a static program may have lines for them or not.
 constexpr std::string_view kPrefixes[] = {
     // C and C++
-    "__", "_int_", "_mid_memalign", "_IO_", "_dl_", "_Unwind_", "std::", "pthread_", "operator new",
-    "operator delete", "malloc_", "tcache_",
+    "std::", "operator new", "operator delete", "_IO_", "_dl_", "pthread_", "_Unwind_", "__cxa_",
+    "__cxx", "__gnu_", "__gxx_", "__gcc_", "__gthread", "__libcpp_", "__libc_", "__clang_",
+    "__stack_chk_", "__static_init", "__do_global_", "__tls_", "__tcf_", "__dynamic_cast",
+    "__aeabi_", "__aarch64_", "__wrap_", "execute_native_thread_routine",
+    // Sanitizers
+    "__asan", "__hwasan", "__lsan", "__msan", "__tsan", "__ubsan", "__sanitizer", "__intercept",
+    "___intercept", "__cfi_",
     // Allocators
+    "_int_", "_mid_memalign", "malloc_printerr", "malloc_consolidate", "malloc_default", "tcache_",
     "tcmalloc::", "tc_malloc", "tc_new", "tc_free", "tc_delete", "je_malloc", "je_free",
     "je_arena_", "je_tcache_", "mi_malloc", "mi_free", "mi_heap_", "mi_new", "_mi_",
     // Logging and assertions
     "google::LogMessage", "absl::log_internal::", "absl::raw_log_internal::", "g_assertion_message",
     "boost::throw_exception", "llvm::report_fatal_error", "llvm::llvm_unreachable_internal",
     // Rust and Go
-    "rust_panic", "rust_begin_unwind", "panic_abort::", "panic_unwind::", "runtime."};
+    "__rust", "__rdl_", "__rg_", "rust_panic", "rust_begin_unwind",
+    "panic_abort::", "panic_unwind::", "runtime."};
 
 // In C++ these are names like any other.
-constexpr std::string_view kRustPrefixes[] = {"core::", "alloc::"};
+constexpr std::string_view kRustPrefixes[] = {"core::", "alloc::", "std::"};
 
 constexpr std::string_view kFunctions[] = {
     "_start",       "_exit",          "abort",         "raise",        "gsignal",   "kill",
@@ -35,12 +49,29 @@ constexpr std::string_view kFunctions[] = {
     "memalign",     "posix_memalign", "aligned_alloc", "valloc",       "pvalloc",   "sysmalloc",
     "unlink_chunk", "munmap_chunk",   "strdup",        "strndup",      "xmalloc",   "xcalloc",
     "xrealloc",     "xstrdup",        "g_malloc",      "g_malloc0",    "g_realloc", "g_abort",
-    "start_thread", "clone",          "clone3"};
+    "start_thread", "clone",          "clone3",        "syscall"};
 
 bool has_prefix_among(std::string_view text, std::span<const std::string_view> prefixes) {
   return !text.empty() && std::ranges::any_of(prefixes, [&](std::string_view prefix) {
     return text.front() == prefix.front() && text.starts_with(prefix);
   });
+}
+
+bool has_shared_c_library(const Report& report) {
+  return std::ranges::any_of(report.modules, [](const ReportModule& module) {
+    return has_prefix_among(base_name(module.path), kSharedCLibraries);
+  });
+}
+
+// `<usize as core::slice::SliceIndex>::index` is, but not `<app::Till as core::ops::Drop>::drop`.
+bool is_of_rust_library(std::string_view name) {
+  if (!name.starts_with('<')) return has_prefix_among(name, kRustPrefixes);
+  for (size_t at = 0; (at = name.find("::", at)) != std::string_view::npos;) {
+    const size_t start = name.find_last_of("<[(&* ", at) + 1;
+    if (!has_prefix_among(name.substr(start), kRustPrefixes)) return false;
+    at = name.find(' ', at);
+  }
+  return true;
 }
 
 }  // namespace
@@ -53,9 +84,13 @@ bool is_machinery(const Report& report, const ReportFrame& frame, std::string_vi
   // By its place alone: a name must count the same whether the frame has a line or not.
   if (is_runtime_library(report, {.module = frame.module, .location = frame.location})) return true;
   if (name.starts_with("__pyx_")) return false;  // Cython's name for a function of the program.
-  if (frame.language == "rust" && has_prefix_among(name, kRustPrefixes)) return true;
-  return !frame.function.empty() && (has_prefix_among(name, kPrefixes) ||
-                                     std::ranges::find(kFunctions, name) != std::end(kFunctions));
+  if (frame.function.empty()) return false;
+  if (frame.language == "rust" && is_of_rust_library(name)) return true;
+  if (has_prefix_among(name, kCLibraryPrefixes) &&
+      (module == nullptr || !has_shared_c_library(report)))
+    return true;
+  return has_prefix_among(name, kPrefixes) ||
+         std::ranges::find(kFunctions, name) != std::end(kFunctions);
 }
 
 }  // namespace spoor::cli

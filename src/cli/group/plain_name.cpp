@@ -45,6 +45,29 @@ size_t private_scope_length(std::string_view text) {
   return text.substr(std::min(end, text.size())).starts_with("::") ? end + 2 : 0;
 }
 
+// Rust's newer mangling has type arguments and numbers its closures, where the older has neither:
+// `<app::Till<u8>>::ring::<i32>::{closure#2}` becomes `app::Till::ring::{{closure}}`.
+std::string without_rust_arguments(std::string_view name) {
+  std::string kept;
+  while (!name.empty()) {
+    const bool is_turbofish = name.starts_with("::<") && !name.starts_with("::<impl ");
+    if (is_turbofish) name.remove_prefix(2);
+    if (is_turbofish || (name.front() == '<' && !kept.empty() && is_word_character(kept.back()))) {
+      name.remove_prefix(bracketed_length(name));
+    } else if (name.starts_with("{closure#")) {
+      kept += "{{closure}}";
+      name.remove_prefix(bracketed_length(name));
+    } else {
+      kept += name.front();
+      name.remove_prefix(1);
+    }
+  }
+  const size_t end = kept.find_first_of("> [(&*");
+  if (kept.starts_with('<') && end != std::string::npos && kept[end] == '>')
+    kept.erase(end, 1).erase(0, 1);
+  return kept;
+}
+
 class NameStripper {
  public:
   NameStripper(std::string_view name, bool is_demangled)
@@ -83,9 +106,13 @@ class NameStripper {
     } else if (follows_name_ && (sign == '<' || sign == '[' || sign == '(')) {
       rest_.remove_prefix(bracketed_length(rest_));
       // After parameters come qualifiers, and then perhaps what is local to the function.
-      if (sign == '(' && is_demangled_)
-        rest_.remove_prefix(std::min(rest_.find("::"), rest_.size()));
+      if (sign == '(' && is_demangled_) {
+        const size_t next = rest_.find_first_of(":)");
+        rest_ = next != std::string_view::npos && rest_[next] == ':' ? rest_.substr(next) : "";
+      }
       return;
+    } else if (is_demangled_ && (rest_.starts_with("(*") || rest_.starts_with("(&"))) {
+      rest_.remove_prefix(2);  // A pointer to a function is returned: `int (*get<T>())(int)`.
     } else if (sign == '<' || sign == '(') {
       keep(bracketed_length(rest_));  // `<T as Trait>::f`, `main.(*Type).Method`, `<module>`
     } else if (sign == ' ' && is_demangled_) {
@@ -115,7 +142,10 @@ void drop_scope_if_static(std::string& name, std::string_view symbol) {
 }  // namespace
 
 std::string plain_name(std::string_view function, std::string_view symbol) {
-  std::string name = NameStripper(function, looks_mangled(symbol)).strip();
+  const bool is_demangled = looks_mangled(symbol);
+  const bool is_rust = is_demangled && (symbol.starts_with("_R") || function.starts_with('<'));
+  std::string name =
+      is_rust ? without_rust_arguments(function) : NameStripper(function, is_demangled).strip();
   if (!name.starts_with("::")) drop_scope_if_static(name, symbol);
   return printable_name(name.empty() ? function : name);
 }
