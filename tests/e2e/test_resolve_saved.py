@@ -93,6 +93,8 @@ def test_a_text_report_is_finished(stripped, prefix):
     text = sh("spoor resolve --debug-dir symbols", prefixed(prefix, stripped[1]))
     assert_filled(text, "lto.c", CHAIN)
     assert "??" not in text and all(line.startswith(prefix) for line in text.splitlines())
+    assert "is stripped" in stripped[1] and "is stripped" not in text
+    assert "is stripped" in run("spoor resolve", prefixed(prefix, stripped[1])).stdout
 
 
 @pytest.mark.sanitized

@@ -5,6 +5,7 @@
 #include "report/naming.h"
 #include "report/short_names.h"
 #include "report/stack_text.h"
+#include "support/path.h"
 
 namespace spoor::cli {
 namespace {
@@ -164,8 +165,26 @@ void LogFiller::write(size_t count) {
     const Line& line = lines_.front();
     const auto calls = line.placed ? *next : std::span<const ReportFrame>();
     if (line.placed) ++next;
+    if (line.frame && line.frame->syntax == LogFrame::Syntax::kOwn && !calls.empty() &&
+        is_news(*line.frame, calls.front())) {
+      filled_modules_.emplace(line.frame->module);
+    }
+    if (is_outdated_note(line)) continue;
     json_ ? print_json(line, calls) : print(line, calls, scratch);
   }
+}
+
+// In our own table of modules, a note below one says why its frames had no names.
+bool LogFiller::is_outdated_note(const Line& line) {
+  const std::string note = std::exchange(outdated_note_, {});
+  if (!note.empty() && contains(line.text, note)) return true;
+  if (filled_modules_.empty() || line.frame) return false;
+  if (begins_own_report(line.text)) filled_modules_.clear();
+  if (const std::optional<LogModule> module = parse_module(line.text)) {
+    const std::string name(base_name(module->path));
+    if (filled_modules_.erase(name) != 0) outdated_note_ = "    " + name + ": ";
+  }
+  return false;
 }
 
 // The line is kept, and repeated for each inlined call, so that every line has its logger's prefix.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,7 @@ class LogFiller {
   void take_table_line(const Line& line);
   void release();
   void write(size_t count);
+  bool is_outdated_note(const Line& line);
   void print(const Line& line, std::span<const ReportFrame> calls, Arena& scratch);
   void print_json(const Line& line, std::span<const ReportFrame> calls);
 
@@ -53,6 +55,8 @@ class LogFiller {
   size_t first_held_ = 0;
   std::vector<LogMapping> mappings_;
   std::vector<LogModule> modules_;
+  std::set<std::string> filled_modules_;  // By name, until the table lists them.
+  std::string outdated_note_;             // How the next line begins, if it is one.
   bool is_in_own_report_ = false;
   bool follows_trampoline_ = false;
   bool follows_signal_mark_ = false;
