@@ -2,6 +2,8 @@
 //
 // Clients count lines, so every line of input gets an answer, even one that is no address: perf
 // sends a comma to learn where the previous answer ends.
+#include <map>
+
 #include "cli/commands.h"
 #include "cli/line_input.h"
 #include "cli/name_cache.h"
@@ -9,6 +11,7 @@
 #include "cli/ordered_output.h"
 #include "cli/typed_address.h"
 #include "support/path.h"
+#include "symbols/globals.h"
 
 namespace spoor::cli {
 namespace {
@@ -98,6 +101,7 @@ class Addr2line {
         session_(settings.common),
         symbolizer_(*or_fail(session_.symbolizer_for(settings.binary), settings.binary)),
         locator_(symbolizer_, settings.section),
+        globals_(symbolizer_),
         address_size_(symbolizer_.binary().object().address_size) {}
 
   void run() {
@@ -114,18 +118,32 @@ class Addr2line {
       std::tie(addresses[i], shown[i]) = understand(requests[i]);
     const std::span<const Resolution> answers =
         or_fail(symbolizer_.resolve(addresses, results), settings_.binary);
+    std::map<size_t, Global> variables;
+    for (size_t i = 0; i < answers.size(); ++i) {
+      if (answers[i].frames.empty() && is_in_variable(addresses[i]))
+        variables[i] = or_fail(globals_.at(addresses[i]), settings_.binary);
+    }
     print_in_order(session_, answers.size(), [&](size_t i, TextWriter& out) {
       prefetch_after(answers, i);
-      print(shown[i], answers[i], out);
+      if (settings_.addresses)
+        out << Hex{shown[i], 2 * address_size_} << (settings_.pretty ? ": " : "\n");
+      const auto variable = variables.find(i);
+      variable != variables.end() ? print(variable->second, out) : print(answers[i], out);
     });
+  }
+
+  bool is_in_variable(FileAddress address) {
+    return !or_fail(globals_.variable_symbol_at(address), settings_.binary).name.empty();
   }
 
   // The address to look up, and the number that -a shows.
   std::pair<FileAddress, uint64_t> understand(std::string_view request) const {
     Result<TypedAddress> typed = parse_address(request);
     // GNU's tool ignores what follows a number, and scripts rely on it.
-    if (!typed)
-      typed = parse_address(trimmed(request).substr(0, trimmed(request).find_first_of(" \t")));
+    if (!typed) {
+      request = trimmed(request);
+      typed = parse_address(request.substr(0, request.find_first_of(" \t,;:()]")));
+    }
     if (!typed || typed->symbol == ",") return {Locator::kNowhere, 0};
     if (address_size_ == 4) typed->offset &= UINT32_MAX;
     const Result<FileAddress> address = locator_.locate(*typed);
@@ -133,9 +151,12 @@ class Addr2line {
     return {*address, typed->symbol.empty() ? typed->offset : locator_.as_typed(*address)};
   }
 
-  void print(uint64_t address, const Resolution& answer, TextWriter& out) {
-    if (settings_.addresses)
-      out << Hex{address, 2 * address_size_} << (settings_.pretty ? ": " : "\n");
+  void print(const Global& variable, TextWriter& out) {
+    if (settings_.functions) print(Function{.name = variable.name}, out);
+    print(Location{variable.file, variable.line}, out);
+  }
+
+  void print(const Resolution& answer, TextWriter& out) {
     if (answer.frames.empty()) {
       if (settings_.functions) out << (settings_.pretty ? "?? " : "??\n");
       out << "??:0\n";
@@ -170,6 +191,7 @@ class Addr2line {
   Session session_;
   Symbolizer& symbolizer_;
   const Locator locator_;
+  Globals globals_;
   const size_t address_size_;
   NameCache names_;
 };

@@ -11,6 +11,20 @@ constexpr size_t kMaxBulkBatch = 256 * kKiB;
 constexpr size_t kMaxLine = 64 * kMiB;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+// Only for lists. In a log, a carriage return may be part of a line.
+void split_at_carriage_returns(std::span<const std::string_view> lines,
+                               std::vector<std::string_view>& parts) {
+  parts.clear();
+  for (std::string_view line : lines) {
+    while (line.ends_with('\r')) line.remove_suffix(1);
+    for (size_t end = 0; (end = line.find('\r')) != std::string_view::npos;) {
+      parts.push_back(line.substr(0, end));
+      line.remove_prefix(end + 1);
+    }
+    parts.push_back(line);
+  }
+}
+
 }  // namespace
 
 void LineInput::read_more() {
@@ -72,8 +86,15 @@ void for_each_batch(std::span<const std::string> operands,
   if (!operands.empty())
     return answer(std::vector<std::string_view>(operands.begin(), operands.end()));
   LineInput input(os::kStandardInput, "standard input");
-  for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();)
+  std::vector<std::string_view> parts;
+  for (std::span<const std::string_view> lines; !(lines = input.next_batch()).empty();) {
+    if (std::string_view(lines.front().begin(), lines.back().end()).find('\r') !=
+        std::string_view::npos) {
+      split_at_carriage_returns(lines, parts);
+      lines = parts;
+    }
     answer(lines);
+  }
 }
 
 }  // namespace spoor::cli

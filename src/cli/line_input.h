@@ -58,6 +58,7 @@ class LineInput {
 };
 
 // Hands `answer` the operands of a command or, if it has none, the lines of standard input.
+// These may also end in a bare CR.
 void for_each_batch(std::span<const std::string> operands,
                     FunctionRef<void(std::span<const std::string_view>)> answer);
 

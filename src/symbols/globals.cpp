@@ -44,7 +44,7 @@ Status Globals::read_variables() {
   return source->for_each_unit([&](const dwarf::Unit& unit) { return read_variables_of(unit); });
 }
 
-Result<Global> Globals::at(FileAddress address) {
+Result<Global> Globals::symbol_at(FileAddress address) {
   if (!std::exchange(has_symbols_, true)) SPOOR_TRY(read_symbols());
   const Symbol* after =
       std::partition_point(symbols_.begin(), symbols_.end(),
@@ -52,10 +52,20 @@ Result<Global> Globals::at(FileAddress address) {
   if (after == symbols_.begin()) return Global();
   const Symbol& symbol = after[-1];
   if (address.value - symbol.address >= std::max<uint64_t>(symbol.size, 1)) return Global();
+  return Global{symbol.name, symbol.address, symbol.size, symbol.file};
+}
 
-  Global global{symbol.name, symbol.address, symbol.size, symbol.file};
+Result<Global> Globals::variable_symbol_at(FileAddress address) {
+  const Section* section = symbolizer_.binary().object().section_at(address.value);
+  if (section == nullptr || section->is_code) return Global();
+  return symbol_at(address);
+}
+
+Result<Global> Globals::at(FileAddress address) {
+  Global global = SPOOR_TRY(symbol_at(address));
+  if (global.name.empty()) return global;
   if (!std::exchange(has_variables_, true)) SPOOR_TRY(read_variables());
-  const dwarf::Die* variable = variables_.find(symbol.address);
+  const dwarf::Die* variable = variables_.find(global.address);
   const Result<dwarf::Declaration> declaration =
       variable != nullptr ? dwarf::declaration_of(*variable) : dwarf::Declaration();
   if (!declaration) {

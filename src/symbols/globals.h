@@ -25,9 +25,12 @@ class Globals {
   // No table leads from an address of data to a unit, so the first call that finds a symbol reads
   // all of the DWARF. Damage is a warning.
   Result<Global> at(FileAddress address);
+  // Only what the symbol says, and nothing for an address outside the sections of data.
+  Result<Global> variable_symbol_at(FileAddress address);
 
  private:
   Status read_symbols();
+  Result<Global> symbol_at(FileAddress address);
   Status read_variables();
   Status read_variables_of(const dwarf::Unit& linked);
 

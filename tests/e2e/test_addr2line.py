@@ -34,6 +34,14 @@ def test_names_are_demangled_only_when_asked():
         assert sh(f"spoor addr2line -f {flags} _ZN2ns1fEi+1") == f"{name}\n??:?\n"
 
 
+def test_an_address_in_a_variable_and_one_with_a_tail():
+    Path("a.c").write_text("long table[4];\nstatic int count;\nint main() { return count; }\n")
+    sh("gcc -g a.c")
+    table, count, main = (address_of("a.out", name) for name in ("table", "count", "main"))
+    assert sh("spoor addr2line -fps", f"{table + 9:x}\n{count:x}\n{main:#x},7\n") == (
+        "table at a.c:1\ncount at a.c:2\nmain at a.c:3\n")
+
+
 def test_options_from_a_file_and_under_another_name():
     build_lto(name="'my prog'")
     Path("options").write_text("-f\n-e 'my prog'\n")

@@ -42,6 +42,12 @@ def test_code(prog, style, flags):
     compare(f"{style} {flags} -e {prog}", "\n".join(addresses) + "\n")
 
 
+@pytest.mark.parametrize("style", STYLES)
+def test_code_at_the_address_of_a_variable(prog, style):
+    variables = re.findall(r"^(\w+) \w+ [BbDd] [^c]", sh(f"nm -S {prog}"), re.M)
+    compare(f"{style} --untag-addresses -e {prog}", "".join(f"0x{each}\n" for each in variables))
+
+
 @pytest.mark.parametrize("flags", ["--no-inlines", "--inlining=false --output-style=GNU"])
 def test_one_frame_for_a_chain(prog, flags):
     compare(f"{flags} --obj={prog}", "\n".join(every_address_in(prog, "sell")) + "\n")

@@ -146,7 +146,7 @@ std::span<const Reply> Answerer::answer(std::span<const Request> requests, Arena
 
 void Answerer::describe_code(Module& module, FileAddress address, const Resolution& resolution,
                              Reply& reply, Arena& results) {
-  if (resolution.frames.empty()) return;
+  if (resolution.frames.empty()) return describe_variable(module, address, reply, results);
   const bool is_chain = settings_.inlines && reply.request.symbol.empty();
   const std::span<CodeFrame> frames =
       or_fail(results.array<CodeFrame>(is_chain ? resolution.frames.size() : 1));
@@ -194,6 +194,19 @@ void Answerer::describe_code(Module& module, FileAddress address, const Resoluti
       frame.start_address = module.locator.as_typed(*starts[i]);
     }
   }
+  reply.frames = frames;
+}
+
+// A request for code at an address of data gets the symbol alone.
+void Answerer::describe_variable(Module& module, FileAddress address, Reply& reply,
+                                 Arena& results) {
+  if (settings_.names != Settings::Names::kLinkage || !reply.request.symbol.empty()) return;
+  const Global variable = or_fail(module.globals.variable_symbol_at(address), reply.request.binary);
+  if (variable.name.empty()) return;
+  const std::span<CodeFrame> frames = or_fail(results.array<CodeFrame>(1));
+  frames[0].function = shown_name(variable.name, results);
+  frames[0].location.file = variable.file;
+  frames[0].start_address = module.locator.as_typed({variable.address});
   reply.frames = frames;
 }
 

@@ -37,6 +37,7 @@ class Answerer {
   void begin_reply(Reply& reply, Arena& results);
   void describe_code(Module& module, FileAddress address, const Resolution& resolution,
                      Reply& reply, Arena& results);
+  void describe_variable(Module& module, FileAddress address, Reply& reply, Arena& results);
   std::string_view name_of(const Function& function, std::string_view symbol, Arena& results);
   std::string_view shown_name(std::string_view name, Arena& results);
   std::string_view shown_path(std::string_view path, std::string_view compilation_directory) const;

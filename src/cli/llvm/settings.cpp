@@ -154,6 +154,7 @@ Settings parse_settings(const std::vector<std::string>& words) {
       {0, "dsym-hint", kValue, ignore},
       {0, "gsym-file-directory", kValue, ignore},
       {0, "no-untag-addresses", kNothing, ignore},
+      {0, "untag-addresses", kNothing, ignore},
       {0, "use-symbol-table", kOptionalValue, ignore},
   };
   settings.operands = parse_options("llvm-symbolizer", table, in_getopt_form(words, table));
