@@ -2,8 +2,6 @@
 //
 // Those sections use few kinds: an address or an offset, one relative to its own place, and, where
 // the linker may still shrink the code (RISC-V, LoongArch), a difference made in two steps.
-#include <algorithm>
-
 #include "object/elf.h"
 #include "object/elf_symbols.h"
 
@@ -24,7 +22,7 @@ struct Rule {
 using enum Machine;
 using enum Operation;
 
-// Those ignored are offsets of thread-local variables, and hints for the linker.
+// Those ignored are offsets of thread-local variables, TOC pointers, and hints for the linker.
 // clang-format off
 constexpr Rule kRules[] = {
     {kX86_64, 1, kSet, 64}, {kX86_64, 10, kSet, 32}, {kX86_64, 11, kSet, 32},
@@ -43,7 +41,7 @@ constexpr Rule kRules[] = {
 
     {kPowerPc, 1, kSet, 32}, {kPowerPc, 26, kSetRelative, 32}, {kPowerPc, 78, kIgnore, 32},
     {kPowerPc64, 1, kSet, 32}, {kPowerPc64, 38, kSet, 64}, {kPowerPc64, 26, kSetRelative, 32},
-    {kPowerPc64, 78, kIgnore, 64},
+    {kPowerPc64, 78, kIgnore, 64}, {kPowerPc64, 51, kIgnore, 64},
 
     {kMips, 2, kSet, 32}, {kMips, 18, kSet, 64}, {kMips, 248, kSetRelative, 32},
     {kMips, 39, kIgnore, 32}, {kMips, 41, kIgnore, 64},
@@ -66,7 +64,35 @@ constexpr Rule kRules[] = {
     {kSparc, 6, kSetRelative, 32}, {kSparc, 76, kIgnore, 32}, {kSparc, 77, kIgnore, 64},
     {kBpf, 2, kSet, 64}, {kBpf, 3, kSet, 32},
 };
+
+// Machines of which we know nothing else, by their number in the ELF header.
+struct PlainRule {
+  uint16_t machine;
+  uint32_t type;
+  uint8_t bits;
+};
+
+constexpr PlainRule kPlainRules[] = {
+    {4, 1, 32},                  // m68k
+    {105, 1, 32},                // MSP430
+    {164, 6, 32},                // Hexagon
+    {224, 6, 32}, {224, 3, 64},  // AMD GPU
+    {244, 4, 32},                // Lanai
+    {251, 1, 32}, {251, 2, 64},  // VE
+};
 // clang-format on
+
+std::optional<Rule> rule_for(const ObjectFile& file, uint32_t type) {
+  for (const Rule& rule : kRules) {
+    if (rule.machine == file.machine && rule.type == type) return rule;
+  }
+  constexpr size_t kMachineOffset = 18;
+  const uint16_t machine = Cursor(file.image, file.byte_order, kMachineOffset).u16();
+  for (const PlainRule& rule : kPlainRules) {
+    if (rule.machine == machine && rule.type == type) return Rule{kUnknown, type, kSet, rule.bits};
+  }
+  return std::nullopt;
+}
 
 constexpr Error kDamagedRelocations = Error::of("has a damaged table of relocations");
 
@@ -147,10 +173,8 @@ void write_value(std::span<uint8_t> place, uint64_t value, uint8_t bits, Endian 
 Status apply(const ObjectFile& file, const Relocation& relocation, uint64_t symbol_value,
              uint64_t section_address, std::span<uint8_t> contents) {
   if (relocation.type == 0) return {};
-  const Rule* rule = std::find_if(std::begin(kRules), std::end(kRules), [&](const Rule& each) {
-    return each.machine == file.machine && each.type == relocation.type;
-  });
-  if (rule == std::end(kRules)) return Error::at(relocation.offset, "unknown kind of relocation");
+  const std::optional<Rule> rule = rule_for(file, relocation.type);
+  if (!rule) return Error::at(relocation.offset, "unknown kind of relocation");
   if (rule->operation == kIgnore) return {};
 
   Cursor in(contents, file.byte_order, relocation.offset);

@@ -11,20 +11,32 @@ bool is_assembler_mark(const char* name) {
   return name[0] == '$' || (name[0] == '.' && name[1] == 'L') || name[0] == '\0';
 }
 
-uint64_t code_address(const ObjectFile& file, uint64_t value) {
+// In the first 64-bit PowerPC ABI, a function's symbol is that of its descriptor.
+struct Descriptors {
+  uint64_t address = 0;
+  Bytes contents;
+};
+
+Descriptors descriptors_of(const ObjectFile& file, Arena& scratch) {
+  const Section* section =
+      file.machine == Machine::kPowerPc64 ? file.find_section(".opd") : nullptr;
+  if (section == nullptr) return {};
+  if (file.kind != ObjectFile::Kind::kRelocatable) return {section->address, section->contents};
+  return {section->address, relocated(scratch, file, *section, section->contents).value_or({})};
+}
+
+uint64_t code_address(const ObjectFile& file, const Descriptors& descriptors, uint64_t value) {
   // The low bit selects Thumb or microMIPS.
   if (file.machine == Machine::kArm || file.machine == Machine::kMips) return value & ~uint64_t{1};
-  // In the first 64-bit PowerPC ABI, a function's symbol is that of its descriptor.
-  if (file.machine == Machine::kPowerPc64 && file.kind == ObjectFile::Kind::kLinked) {
-    const Section* section = file.section_at(value);
-    if (section != nullptr && section->name == ".opd") {
-      if (const uint64_t entry = file.cursor(file.bytes_at(value)).u64()) return entry;
-    }
-  }
-  return value;
+  const uint64_t offset = value - descriptors.address;
+  if (offset >= descriptors.contents.size()) return value;
+  const uint64_t entry = Cursor(descriptors.contents, file.byte_order, offset).u64();
+  return entry != 0 || file.kind == ObjectFile::Kind::kRelocatable ? entry : value;
 }
 
 Status visit_all(const ObjectFile& file, const SymbolEntries& entries, SymbolVisitor visit) {
+  Arena scratch;
+  const Descriptors descriptors = descriptors_of(file, scratch);
   const char* source_file = "";
   for (size_t index = 1; index < entries.size(); ++index) {
     const SymbolEntry entry = entries[index];
@@ -34,7 +46,7 @@ Status visit_all(const ObjectFile& file, const SymbolEntries& entries, SymbolVis
     Symbol symbol{.address = entry.value, .size = entry.size, .name = entry.name};
     if (entry.type == SymbolEntry::kFunction || entry.type == SymbolEntry::kIndirectFunction) {
       symbol.kind = Symbol::Kind::kFunction;
-      symbol.address = code_address(file, entry.value);
+      symbol.address = code_address(file, descriptors, entry.value);
     } else if (entry.type == SymbolEntry::kObject) {
       symbol.kind = Symbol::Kind::kData;
     } else if (entry.type != SymbolEntry::kNoType || is_assembler_mark(entry.name)) {

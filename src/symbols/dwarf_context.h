@@ -16,6 +16,12 @@ struct DwarfContext {
                                                " in .debug_info");
   }
 
+  // Firmware has live code at zero, where the linker also puts the ranges of what it dropped.
+  bool may_be_left_over(AddressRange range) const {
+    return range.begin <= 1 && !symbols.empty() &&
+           binary.object().kind != ObjectFile::Kind::kRelocatable;
+  }
+
   Binary& binary;
   Arena& arena;
   dwarf::DebugInfo& info;

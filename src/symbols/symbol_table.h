@@ -26,6 +26,11 @@ class SymbolTable final : public SymbolSource {
 
   // Null if no symbol covers the address.
   const Entry* find(uint64_t address) const { return best_alias(entries_.find(address)); }
+  // What find() chooses among.
+  std::span<const Entry> aliases_at(uint64_t address) const {
+    Entry* first = entries_.find(address);
+    return first != nullptr ? entries_.twins_of(*first) : std::span<Entry>();
+  }
   bool empty() const { return entries_.items().empty(); }
 
   Status fill(const Batch& batch) override;

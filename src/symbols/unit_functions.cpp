@@ -15,13 +15,29 @@ using dwarf::Tag;
 bool is_symbol_of(std::string_view symbol, std::string_view name) {
   const bool is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
   if (!is_mangled || symbol.starts_with("_ZT") || name.empty()) return false;
+  const auto has = [&](auto... codes) { return ((symbol.find(codes) != symbol.npos) || ...); };
+  if (name.starts_with("operator()")) return has("clE", "clI", "clB");
   if (name.starts_with("operator")) return true;
+  if (name.starts_with('~') && !has("D0", "D1", "D2")) return false;
   if (name.starts_with('~')) name.remove_prefix(1);
   name = name.substr(0, name.find('<'));
   for (size_t at = 1; (at = symbol.find(name, at + 1)) != std::string_view::npos;) {
     if (static_cast<size_t>(symbol[at - 1] - '0') == name.size() % 10) return true;  // Its length.
   }
   return false;
+}
+
+// Empty if the function has none there. Folded functions leave several to choose from.
+std::string_view mangled_symbol_at(uint64_t address, std::string_view name,
+                                   const SymbolTable& symbols) {
+  const SymbolTable::Entry* best = symbols.find(address);
+  if (best == nullptr) return {};
+  if (const std::string_view stem = without_suffixes(best->name); is_symbol_of(stem, name))
+    return stem;
+  for (const SymbolTable::Entry& alias : symbols.aliases_at(address)) {
+    if (&alias != best && is_symbol_of(alias.name, name)) return without_suffixes(alias.name);
+  }
+  return {};
 }
 
 // GNU's assembler gives a Thumb or microMIPS function the value of its symbol, which is odd.
@@ -93,6 +109,10 @@ Status UnitFunctions::append_bodies(Depth depth, Found& found, Arena& scratch) {
       for (const AddressRange stated : ranges) {
         const Body body{without_mode_bit(stated, machine), walker.die().offset_in_unit()};
         if (!sieve.admits(body.range)) continue;
+        if (context_.may_be_left_over(body.range) && is_left_over(walker.die(), body.range)) {
+          found.has_left_over = true;
+          continue;
+        }
         SPOOR_TRY(found.all.push(body));
         if (is_top_level) SPOOR_TRY(found.top_level.push(body));
       }
@@ -106,6 +126,33 @@ Status UnitFunctions::append_bodies(Depth depth, Found& found, Arena& scratch) {
   return walker.status();
 }
 
+// Only the name tells a dropped function from a live one of the same size. Other languages' symbols
+// need not resemble their names.
+bool UnitFunctions::is_left_over(const dwarf::Die& function, AddressRange range) const {
+  if (unit_.language() != Language::kC && unit_.language() != Language::kCpp) return false;
+  const dwarf::Declaration declared = dwarf::declaration_of(function).value_or({});
+  if (declared.name.empty()) return false;
+  const auto is_own = [&](const SymbolTable::Entry& alias) {
+    std::string_view symbol = alias.name;
+    if (is_symbol_of(symbol, declared.name)) return true;
+    if (!declared.linkage_name.empty() && symbol.starts_with(declared.linkage_name)) return true;
+    // Some machines put an underscore before every name.
+    if (symbol.starts_with('_') && !symbol.starts_with(declared.name)) symbol.remove_prefix(1);
+    return symbol == declared.name || symbol.substr(0, symbol.find('.')) == declared.name;
+  };
+  return std::ranges::none_of(context_.symbols.aliases_at(range.begin), is_own);
+}
+
+Result<bool> UnitFunctions::is_left_over(AddressRange range, Arena& scratch) {
+  Found found{Vector<Body>(scratch), Vector<Body>(scratch)};
+  SPOOR_TRY(tolerate(append_bodies(Depth::kEverywhere, found, scratch)));
+  range = without_mode_bit(range, context_.binary.object().machine);
+  const auto begins = [&](const Body& body) { return body.range.begin == range.begin; };
+  const auto ends = [&](const Body& body) { return body.range.end == range.end; };
+  return found.has_left_over && (std::none_of(found.all.begin(), found.all.end(), begins) ||
+                                 std::none_of(found.all.begin(), found.all.end(), ends));
+}
+
 Result<KeptCode::Sieve> UnitFunctions::primed_sieve(Arena& scratch) const {
   const dwarf::Unit& linked = unit_.skeleton() != nullptr ? *unit_.skeleton() : unit_;
   Vector<AddressRange> ranges(scratch);
@@ -117,23 +164,22 @@ Result<KeptCode::Sieve> UnitFunctions::primed_sieve(Arena& scratch) const {
 
 Result<const Function*> UnitFunctions::describe(Body& body) {
   if (body.function == nullptr) {
-    const SymbolTable::Entry* symbol = context_.symbols.find(body.range.begin);
-    body.function = SPOOR_TRY(describe(SPOOR_TRY(dwarf::Die::at(unit_, body.entry)),
-                                       symbol != nullptr ? without_suffixes(symbol->name) : ""));
+    body.function =
+        SPOOR_TRY(describe(SPOOR_TRY(dwarf::Die::at(unit_, body.entry)), body.range.begin));
   }
   return body.function;
 }
 
 Result<const Function*> UnitFunctions::describe_inlined(const dwarf::Die& call,
                                                         const dwarf::Value& origin) {
-  if (!origin) return describe(call, {});
+  if (!origin) return describe(call, std::nullopt);
   const Origin key{origin.form, origin.number};
   if (const Function* const* known = inlined_.find(key)) return *known;
-  return *SPOOR_TRY(inlined_.insert(key, SPOOR_TRY(describe(call, {})))).value;
+  return *SPOOR_TRY(inlined_.insert(key, SPOOR_TRY(describe(call, std::nullopt)))).value;
 }
 
 Result<const Function*> UnitFunctions::describe(const dwarf::Die& die,
-                                                std::string_view symbol) const {
+                                                std::optional<uint64_t> start) const {
   const Result<dwarf::Declaration> declared = dwarf::declaration_of(die);
   if (!declared) SPOOR_TRY(tolerate(declared.error()));
   if (!declared || (declared->name.empty() && declared->linkage_name.empty()))
@@ -142,7 +188,7 @@ Result<const Function*> UnitFunctions::describe(const dwarf::Die& die,
   std::string_view name = declared->linkage_name;
   // GCC gives none for a static function or a lambda, nor clang with -gline-tables-only. Then only
   // the symbol has the scope, the template arguments and the parameters.
-  if (name.empty() && is_symbol_of(symbol, declared->name)) name = symbol;
+  if (name.empty() && start) name = mangled_symbol_at(*start, declared->name, context_.symbols);
   std::string_view short_name = declared->name;
   if (name.empty() && short_name.find('<') == std::string_view::npos && is_cpp_from_clang(unit_)) {
     const auto whole = with_template_arguments(context_.arena, short_name, declared->named);

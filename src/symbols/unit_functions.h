@@ -22,6 +22,10 @@ class UnitFunctions {
   Result<Body*> find(uint64_t address, Arena& scratch);
   Result<const RangeMap<Body>*> all(Arena& scratch);
 
+  // Whether `range`, which the unit claims at address zero, is that of code that the linker
+  // dropped.
+  Result<bool> is_left_over(AddressRange range, Arena& scratch);
+
   Result<const Function*> describe(Body& body);
   // `origin` is the DW_AT_abstract_origin of `call`, an inlined subroutine.
   Result<const Function*> describe_inlined(const dwarf::Die& call, const dwarf::Value& origin);
@@ -43,12 +47,15 @@ class UnitFunctions {
     Vector<Body> top_level;
     Vector<Body> all;
     bool has_jumped = false;  // Then `all` may lack some.
+    bool has_left_over = false;
   };
 
   Status scan(Depth depth, Arena& scratch);
   Status append_bodies(Depth depth, Found& found, Arena& scratch);
   Result<KeptCode::Sieve> primed_sieve(Arena& scratch) const;
-  Result<const Function*> describe(const dwarf::Die& die, std::string_view symbol) const;
+  bool is_left_over(const dwarf::Die& function, AddressRange range) const;
+  // `start` is where the function's code is, unless it was inlined.
+  Result<const Function*> describe(const dwarf::Die& die, std::optional<uint64_t> start) const;
 
   const DwarfContext& context_;
   const dwarf::Unit& unit_;

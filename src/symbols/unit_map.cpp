@@ -3,6 +3,8 @@
 #include "dwarf/aranges.h"
 #include "dwarf/line_table.h"
 #include "dwarf/ranges.h"
+#include "symbols/split_half.h"
+#include "symbols/unit_functions.h"
 
 namespace spoor {
 namespace {
@@ -39,6 +41,7 @@ Status UnitMap::read_aranges() {
   }
   std::sort(starts.begin(), starts.end());
   SPOOR_TRY(context_.info.learn_unit_starts(starts.span()));
+  SPOOR_TRY(drop_left_overs(claims));
   // Each unit with a copy of an inline function claims the one that was kept: the first's.
   SPOOR_TRY(radix_sort(claims.span(), scratch, [](const Claim& claim) { return claim.unit; }));
   listed_ = SPOOR_TRY(RangeMap<Claim>::build(claims.span(), context_.arena, scratch));
@@ -106,6 +109,7 @@ Status UnitMap::survey(std::span<const uint64_t> wanted) {
     offset = size ? std::min(offset + *size, next_listed) : next_listed;
   }
   SPOOR_TRY(info.learn_unit_starts(starts.span()));
+  SPOOR_TRY(drop_left_overs(claims));
   surveyed_ = SPOOR_TRY(RangeMap<Claim>::build(claims.span(), context_.arena, scratch));
   return {};
 }
@@ -126,6 +130,24 @@ Status UnitMap::append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scr
   for (const AddressRange range : ranges) {
     if (sieve.admits_next(range)) SPOOR_TRY(claims.push({range, offset}));
   }
+  return {};
+}
+
+// Whoever uses a unit reports its damage.
+Status UnitMap::drop_left_overs(Vector<Claim>& claims) const {
+  const auto is_left_over = [&](const Claim& claim) -> Result<bool> {
+    const Result<const dwarf::Unit*> unit = context_.info.unit_at(claim.unit);
+    if (!unit) return false;
+    Arena scratch;
+    UnitFunctions functions(context_, *holder_of_entries(context_.binary, **unit).value_or(*unit));
+    return functions.is_left_over(claim.range, scratch);
+  };
+  size_t kept = 0;
+  for (const Claim& claim : claims) {
+    if (!context_.may_be_left_over(claim.range) || !SPOOR_TRY(is_left_over(claim)))
+      claims[kept++] = claim;
+  }
+  claims.truncate(kept);
   return {};
 }
 

@@ -32,6 +32,7 @@ class UnitMap {
   void announce_reads(std::span<const uint64_t> units) const;
   Status survey(std::span<const uint64_t> wanted);
   Status append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scratch) const;
+  Status drop_left_overs(Vector<Claim>& claims) const;
 
   const DwarfContext& context_;
   std::optional<RangeMap<Claim>> listed_;

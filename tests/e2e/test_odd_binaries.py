@@ -33,6 +33,18 @@ def test_gold_leaves_dropped_functions_at_their_offsets(flags):
     assert [(frame["function"], frame.get("line")) for frame in frames] == list(wanted.values())
 
 
+def test_a_static_function_that_was_folded_into_a_global_one():
+    Path("a.cpp").write_text("""
+        namespace ns { static int own(int x) { return x + 7; } }
+        int other(int);
+        int main(int n, char**) { return ns::own(n) + other(n); }""")
+    Path("b.cpp").write_text("int other(int x) { return x + 7; }")
+    sh("g++ -g -ffunction-sections -fuse-ld=mold -Wl,--icf=all a.cpp b.cpp -o prog")
+    address = address_of("prog", "_Z5otheri")
+    assert address == address_of("prog", "_ZN2nsL3ownEi")
+    assert places(frames_at("prog", address)) == [("ns::own(int)", "a.cpp", 2)]
+
+
 def test_thumb_functions_in_assembly():
     Path("a.S").write_text(".thumb\n" + "".join(
         f".globl {f}; .type {f}, %function; {f}: nop; bx lr; .size {f}, . - {f}\n" for f in "fg"))
@@ -84,14 +96,16 @@ def test_coff_object_files(compiler):
 
 @pytest.mark.parametrize("target", [
     "x86_64 -Wa,--crel,--allow-experimental-crel", "i386 -Wa,--crel,--allow-experimental-crel",
-    "riscv64 -Wa,--crel,--allow-experimental-crel", "sparc", "sparc64", "bpfel", "bpfeb"])
+    "riscv64 -Wa,--crel,--allow-experimental-crel", "sparc", "sparc64", "bpfel", "bpfeb",
+    "powerpc64-linux", "m68k", "msp430", "hexagon", "lanai", "ve",
+    "amdgcn-amd-amdhsa -nogpulib"])
 def test_rarer_relocations(target):
     Path("a.c").write_text("""void first(volatile int* p) { *p = 1; }
         static inline void store(volatile int* p) { p[1] = p[2]; }
         void second(volatile int* p) { store(p); }""")
     sh(f"clang-22 --target={target} -O2 -g -ffunction-sections -c a.c")
     assert sh("spoor addr2line -fis -e a.o first") == "first\na.c:1\n"
-    in_second = sh("spoor addr2line -fis -e a.o second second+4 second+8")
+    in_second = sh("spoor addr2line -fis -e a.o", "".join(f"second+{n}\n" for n in range(17)))
     assert "store\na.c:2\nsecond\na.c:3\n" in in_second
 
 

@@ -41,6 +41,8 @@ def test_addresses_as_typed():
                   "serve+0xa", "serve+10", "<serve+10>", "serve + 0XA", "serve+0xa/0x20"):
         assert offsets(sh("spoor resolve --json -e prog", typed)) == [value], repr(typed)
     assert offsets(sh("spoor resolve --json -e prog", "0x10 0x20,\t30\n")) == [0x10, 0x20, 0x30]
+    assert offsets(sh("spoor resolve --json -e prog", "10\rserve+10\r")) == [0x10, value]
+    assert sh("spoor addr2line -e prog", "1\r2\r\r\n3\r") == "??:0\n" * 3
 
 
 def test_symbols_as_written_in_the_source():
@@ -91,6 +93,20 @@ def test_firmware_with_live_and_discarded_code_at_zero():
     assert address_of("prog", "reset") == 0
     assert places(frames_at("prog", 1)) == [("reset", "a.c", 3)]
     assert places(frames_at("prog", address_of("prog", "_start") + 1)) == [("_start", "a.c", 4)]
+
+
+@pytest.mark.parametrize("flags", ["gcc", "gcc -gdwarf-4 -gsplit-dwarf", "clang-22"])
+def test_a_dropped_function_as_long_as_the_one_at_zero(flags):
+    twin = "int {}(int x) {{ return x + 1; }}\n".format
+    Path("early.c").write_text(twin("dropped") + "int reset(int); void _start() { reset(2); }")
+    Path("a.c").write_text(twin("before") + twin("reset") + twin("after"))
+    Path("script").write_text("ENTRY(_start) SECTIONS { .text 0 : { *(.text.reset) *(.text.*) } }")
+    sh(f"{flags} -g -ffunction-sections -nostdlib -static early.c a.c -o prog"
+       " -Wl,--gc-sections,--build-id=none,-Tscript")
+    assert address_of("prog", "reset") == 0
+    assert places(frames_at("prog", 1)) == [("reset", "a.c", 2)]
+    sh("spoor index prog")
+    assert places(frames_at("prog", 1)) == [("reset", "a.c", 2)]
 
 
 def test_exports_name_a_file_without_section_headers():
