@@ -15,7 +15,9 @@ using dwarf::Tag;
 bool is_symbol_of(std::string_view symbol, std::string_view name) {
   const bool is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
   if (!is_mangled || symbol.starts_with("_ZT") || name.empty()) return false;
-  const auto has = [&](auto... codes) { return ((symbol.find(codes) != symbol.npos) || ...); };
+  const auto has = [&](auto... codes) {
+    return ((symbol.find(codes) != std::string_view::npos) || ...);
+  };
   if (name.starts_with("operator()")) return has("clE", "clI", "clB");
   if (name.starts_with("operator")) return true;
   if (name.starts_with('~') && !has("D0", "D1", "D2")) return false;
