@@ -80,7 +80,9 @@ def test_where_the_cache_is():
     ("mv prog-lto.dwo away", "mv away prog-lto.dwo")])
 def test_a_poorer_index_does_not_hide_a_file_that_arrives_later(hide, restore):
     store, expected = build_lto("-O2 -g" + " -gsplit-dwarf" * ("dwo" in hide))
-    sh(f"{hide} && spoor index prog && {restore}")
+    sh(hide)
+    run("spoor index prog")  # It refuses if a file is known to be missing.
+    sh(restore)
     assert places(frames_at("prog", store)) == expected
 
 
