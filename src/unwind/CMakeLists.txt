@@ -21,6 +21,7 @@ target_sources(spoor_engine PRIVATE
   pe_tables.cpp
   prologue.cpp
   registered_frames.cpp
+  s390x_frames.cpp
   signal_frame.cpp
   slow_walk.cpp
   stack_bounds.cpp

@@ -23,6 +23,8 @@ constexpr Trampoline kTrampolines[] = {
     {Machine::kArm, "\xad\x27\0\xdf"sv, 160},
     {Machine::kArm, "\x4f\xf0\x77\x07\0\xdf"sv, 32},
     {Machine::kArm, "\x4f\xf0\xad\x07\0\xdf"sv, 160},
+    {Machine::kS390, "\x0a\x77"sv, 192},  // svc sigreturn
+    {Machine::kS390, "\x0a\xad"sv, 352},  // svc rt_sigreturn
 };
 
 // The kernel saves the general registers and then the program counter; on x86-64, in this order.
@@ -37,7 +39,8 @@ UnwindRule rule_for(const Architecture& machine, const Trampoline& trampoline) {
     rule.registers[number] = RegisterRule::at(offset);
     offset += machine.address_size;
   }
-  rule.return_address = RegisterRule::at(offset);
+  // s390x has the counter first.
+  rule.return_address = RegisterRule::at(machine.machine == Machine::kS390 ? -8 : offset);
   rule.is_signal_frame = true;
   rule.is_trampoline = true;
   return rule;

@@ -6,6 +6,7 @@
 #include "unwind/go_frames.h"
 #include "unwind/pe_tables.h"
 #include "unwind/prologue.h"
+#include "unwind/s390x_frames.h"
 #include "unwind/signal_frame.h"
 
 namespace spoor {
@@ -133,6 +134,7 @@ class Stepper {
     rule_.is_signal_frame = rule_.is_trampoline = entry.common.is_signal_frame;
     rule_.section = section.bytes;
     rule_.bias = load_bias;
+    if (machine_.machine == Machine::kS390) complete_s390x_rule(rule_, callee_.registers, memory_);
     return believe(rule_);
   }
 
