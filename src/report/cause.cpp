@@ -131,10 +131,11 @@ class CauseWriter {
       out_ << " past the end of a mapped file";
     } else {
       out_ << (is_read ? " of " : " to ");
-      out_ << (signal_.code.starts_with("EXCEPTION_") ? "unmapped or protected"
-               : signal_.code != "SEGV_ACCERR"        ? "unmapped"
-               : is_write                             ? "read-only or protected"
-                                                      : "protected");
+      const bool is_either = signal_.code.empty() || signal_.code.starts_with("EXCEPTION_");
+      out_ << (is_either                       ? "unmapped or protected"
+               : signal_.code != "SEGV_ACCERR" ? "unmapped"
+               : is_write                      ? "read-only or protected"
+                                               : "protected");
       out_ << " memory";
     }
     out_ << " (" << Hex{address} << ')';

@@ -58,14 +58,48 @@ def test_a_core_of_qemu(triplet):
     core = qemu_core(triplet, "./prog null")
     for arguments in (f"--exe prog --sysroot /usr/{triplet}", ""):
         report = stack(f"{arguments} {core}")
-        frames = report["threads"][0]["frames"]
-        assert [frame["line"] for frame in frames[:2]] == [
-            marked_line("dumps_core.c", name) for name in CHAIN[:2]]
-        # An s390x leaf keeps its caller's registers in floating-point ones, which qemu leaves out.
-        if not triplet.startswith("s390x"):
-            assert_whole(report)
+        assert_whole(report)
         assert re.search(r"prog: is unverified.*libc.so.6: is unverified", warnings(report), re.S)
         assert report["cause"] == "invalid memory access in strike"
+
+
+def test_s390x_loses_no_frame_at_a_leaf_or_a_signal():
+    Path("a.c").write_text("""
+        #include <signal.h>
+        #include <stdlib.h>
+        int* volatile nowhere;
+        void handle(int number) { abort(); }
+        __attribute__((noipa)) void leaf(void) { *nowhere = 1; }
+        __attribute__((noipa)) void inner(void) { leaf(); nowhere++; }
+        __attribute__((noipa)) void outer(void) { inner(); nowhere++; }
+        int main(int count, char** words) {
+          struct sigaction action = {.sa_handler = handle, .sa_flags = count > 1 ? SA_SIGINFO : 0};
+          sigaction(SIGSEGV, &action, 0);
+          outer();
+        }""")
+    sh("s390x-linux-gnu-gcc -O2 -g a.c -o prog")
+    chain = ["handle", "leaf", "inner", "outer", "main"]
+    for command in ("./prog", "./prog siginfo"):
+        sh("rm -f qemu_*")
+        report = stack(qemu_core("s390x-linux-gnu", command))
+        assert [name for name in names(report["threads"][0]) if name in chain] == chain
+    assert report["original_fault"]["name"] == "SIGSEGV"
+
+
+@pytest.mark.parametrize("fault, answer, name", [
+    ("*(int*)8 = 1", "abort()", "SIGSEGV"), ("*(int*)0x7000000 = 1", "raise(number)", "SIGSEGV"),
+    ("return 5 / (count - 1)", "abort()", "SIGFPE"), ("raise(SIGFPE)", "abort()", None),
+    ("raise(SIGSEGV)", "raise(number)", None)])
+def test_the_original_fault_of_a_handler_without_siginfo(fault, answer, name):
+    Path("a.c").write_text(f"""
+        #include <signal.h>
+        #include <stdlib.h>
+        void handle(int number) {{ signal(number, SIG_DFL); {answer}; }}
+        int main(int count, char** words) {{
+          signal(SIGSEGV, handle); signal(SIGFPE, handle); {fault};
+        }}""")
+    sh("gcc -g a.c -o prog")
+    assert stack(kernel_core("./prog")).get("original_fault", {}).get("name") == name
 
 
 @sanitized
