@@ -47,6 +47,7 @@ Status visit_all(const ObjectFile& file, const SymbolEntries& entries, SymbolVis
     if (entry.type == SymbolEntry::kFunction || entry.type == SymbolEntry::kIndirectFunction) {
       symbol.kind = Symbol::Kind::kFunction;
       symbol.address = code_address(file, descriptors, entry.value);
+      symbol.is_indirect = entry.type == SymbolEntry::kIndirectFunction;
     } else if (entry.type == SymbolEntry::kObject) {
       symbol.kind = Symbol::Kind::kData;
     } else if (entry.type != SymbolEntry::kNoType || is_assembler_mark(entry.name)) {

@@ -62,6 +62,8 @@ struct Symbol {
   const char* file = "";  // The source file, where the table records one.
   Kind kind = Kind::kLabel;
   Binding binding = Binding::kLocal;
+  bool is_indirect =
+      false;  // The code at `address` only chooses the function that is to be called.
 };
 
 using SymbolVisitor = FunctionRef<Status(const Symbol&)>;

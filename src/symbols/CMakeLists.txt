@@ -1,6 +1,7 @@
 target_sources(spoor_engine PRIVATE
   code_places.cpp
   dwarf_source.cpp
+  function_body.cpp
   globals.cpp
   go_source.cpp
   index.cpp

@@ -5,10 +5,10 @@
 #include "codec/demangle.h"
 #include "codec/java_names.h"
 #include "dwarf/declaration.h"
-#include "dwarf/operations.h"
 #include "dwarf/ranges.h"
 #include "dwarf/tree.h"
 #include "symbols/dwarf_source.h"
+#include "symbols/function_body.h"
 #include "symbols/line_rows.h"
 #include "symbols/plain_names.h"
 #include "symbols/split_half.h"
@@ -40,39 +40,40 @@ Status for_each_copy(Symbolizer& symbolizer, FunctionRef<Status(const Die&)> vis
   });
 }
 
+// By the scopes around its entry. People may name an inline namespace, or leave it out.
+Result<std::string_view> scoped_name(Arena& arena, const Die& die, std::string_view name,
+                                     bool with_inline_namespaces) {
+  StringWriter out(arena);
+  for (const Die& scope :
+       SPOOR_TRY(dwarf::ancestors_of(SPOOR_TRY(dwarf::holder_of(die, Attribute::kName)), arena))) {
+    const std::string_view part = SPOOR_TRY(dwarf::name_of(scope));
+    if (!part.empty() &&
+        (with_inline_namespaces || !SPOOR_TRY(scope.find(Attribute::kExportSymbols)))) {
+      out << part << "::";
+    }
+  }
+  out << name;
+  return plain_name(arena, SPOOR_TRY(out.text()));
+}
+
 // GCC gives no linkage name to a function that only its own file can call.
 Result<std::string_view> qualified_name(Arena& arena, const Die& die,
                                         const dwarf::Declaration& declared) {
   if (looks_mangled(declared.linkage_name) && !is_hashed_java_name(declared.linkage_name)) {
     return plain_name(arena, SPOOR_TRY(demangle(arena, declared.linkage_name)));
   }
-  StringWriter out(arena);
-  for (const Die& scope :
-       SPOOR_TRY(dwarf::ancestors_of(SPOOR_TRY(dwarf::holder_of(die, Attribute::kName)), arena))) {
-    const std::string_view name = SPOOR_TRY(dwarf::name_of(scope));
-    if (!name.empty()) out << name << "::";
-  }
-  out << declared.name;
-  return plain_name(arena, SPOOR_TRY(out.text()));
+  return scoped_name(arena, die, declared.name, true);
 }
 
 // A piece that the compiler split off carries its function's name, but is not where that begins.
 bool is_fragment(std::string_view symbol) {
-  return symbol.find(".cold") != kNotFound || symbol.find(".part.") != kNotFound;
+  return symbol.find(".cold") != kNotFound || symbol.find(".part.") != kNotFound ||
+         symbol.ends_with(".resolver");
 }
 
-// Whether every parameter lives in a slot of the frame, which the prologue has yet to fill.
-Result<bool> is_unoptimized(const Die& function) {
-  size_t parameters = 0;
-  size_t in_slots = 0;
-  SPOOR_TRY(dwarf::for_each_child(function, [&](const Die& child) -> Status {
-    if (child.tag() != Tag::kFormalParameter) return {};
-    const Bytes location = SPOOR_TRY(child.find(Attribute::kLocation)).bytes();
-    ++parameters;
-    in_slots += !location.empty() && location[0] == dwarf::op::kFbreg ? 1U : 0U;
-    return {};
-  }));
-  return parameters > 0 && in_slots == parameters;
+// It only adjusts `this`, and goes on to the method whose name it carries.
+bool is_thunk(std::string_view symbol) {
+  return symbol.starts_with("_ZTh") || symbol.starts_with("_ZTv") || symbol.starts_with("_ZTc");
 }
 
 // Tells apart the functions and the inlined calls that hold the same line.
@@ -100,11 +101,15 @@ class CodeFinder {
   CodeFinder(Symbolizer& symbolizer, Arena& arena)
       : symbolizer_(symbolizer), arena_(arena), places_(arena), starts_(arena) {}
 
-  std::span<const FileAddress> places() const { return places_.span(); }
+  std::span<const CodePlace> places() const { return places_.span(); }
 
   Status find_function(std::string_view request) {
-    const std::string_view wanted =
-        SPOOR_TRY(plain_name(arena_, SPOOR_TRY(demangle(arena_, request))));
+    const bool is_whole = request.starts_with("::");
+    const std::string_view wanted = SPOOR_TRY(
+        plain_name(arena_, SPOOR_TRY(demangle(arena_, request.substr(is_whole ? 2 : 0)))));
+    const auto is_wanted = [&](std::string_view name) {
+      return is_whole ? name == wanted : ends_in(name, wanted, ':');
+    };
     const std::string_view own = last_component(wanted);
     if (own.empty()) return {};
     bool has_java = false;
@@ -112,8 +117,16 @@ class CodeFinder {
       const dwarf::Declaration declared = SPOOR_TRY(dwarf::declaration_of(die));
       has_java = has_java || declared.language == Language::kJava;
       if (declared.name.find(own) == kNotFound) return {};
-      if (!ends_in(SPOOR_TRY(qualified_name(arena_, die, declared)), wanted, ':')) return {};
-      return add_copy(die);
+      const std::string_view name = SPOOR_TRY(qualified_name(arena_, die, declared));
+      if (is_wanted(name)) return add_copy(die);
+      // The search for scopes is slow, so it is only for names that begin and end alike.
+      const std::string_view outermost = wanted.substr(0, wanted.find(':'));
+      if (declared.language != Language::kCpp || last_component(name) != own ||
+          name.find(outermost) == kNotFound) {
+        return {};
+      }
+      return is_wanted(SPOOR_TRY(scoped_name(arena_, die, declared.name, false))) ? add_copy(die)
+                                                                                  : Status();
     }));
     return for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
       const std::string_view name = symbol.name;
@@ -123,7 +136,9 @@ class CodeFinder {
       // A hashed symbol has lost its package. Unless DWARF knows it, any package will do.
       const bool fits_any_package =
           !has_java && is_hashed_java_name(name) && ends_in(wanted, plain, ':');
-      if (is_fragment(name) || !(fits_any_package || ends_in(plain, wanted, ':'))) return {};
+      if (is_fragment(name) || is_thunk(name) || !(fits_any_package || is_wanted(plain))) return {};
+      if (symbol.is_indirect)
+        return places_.push({.address = {symbol.address}, .is_indirect = true});
       return add_once(symbol.address, {symbol.address});
     });
   }
@@ -151,7 +166,7 @@ class CodeFinder {
           SPOOR_TRY(add_once(row.address, {row.address}));
         } else if (!wants_marks && row.last_line == line &&
                    has_marks.find(answer.symbol.address) == nullptr) {
-          SPOOR_TRY(add_once(identify_copy(answer), {row.address}));
+          SPOOR_TRY(add_row(row, answer));
         }
       }
     }
@@ -159,10 +174,10 @@ class CodeFinder {
   }
 
  private:
-  Status add_once(uint64_t key, FileAddress place) {
+  Status add_once(uint64_t key, FileAddress place, std::optional<FileAddress> body = {}) {
     const Section* section = symbolizer_.binary().object().section_at(place.value);
     if (section == nullptr || !section->is_code) return {};
-    return SPOOR_TRY(starts_.insert(key, true)).is_new ? places_.push(place) : Status();
+    return SPOOR_TRY(starts_.insert(key, true)).is_new ? places_.push({place, body}) : Status();
   }
 
   Status add_copy(const Die& die) {
@@ -178,15 +193,19 @@ class CodeFinder {
                              : start.symbol.name.empty() || start.symbol.address == first.begin;
     if (!is_kept || (!is_inlined && is_fragment(start.symbol.name))) return {};
 
-    FileAddress place{first.begin};
-    if (!is_inlined && !start.frames.empty() && SPOOR_TRY(is_unoptimized(die))) {
-      for (FileAddress next = place; first.contains(++next.value) && place.value == first.begin;) {
-        const Resolution answer = SPOOR_TRY(resolve(next));
-        if (!answer.frames.empty() && answer.frames[0].location != start.frames[0].location)
-          place = next;
-      }
-    }
-    return add_once(first.begin, place);
+    const std::optional<FileAddress> body =
+        is_inlined ? std::nullopt : SPOOR_TRY(body_of(symbolizer_, die, arena_));
+    return add_once(first.begin, {first.begin}, body);
+  }
+
+  // The line that opens a function is reached when the function is.
+  Status add_row(const RowOfLine& row, const Resolution& answer) {
+    DwarfSource* source = SPOOR_TRY(symbolizer_.dwarf());
+    const bool is_entry = source != nullptr && row.address == answer.symbol.address;
+    const std::optional<Die> function =
+        is_entry ? SPOOR_TRY(source->function_at(row.address)) : std::nullopt;
+    return add_once(identify_copy(answer), {row.address},
+                    function ? SPOOR_TRY(body_of(symbolizer_, *function, arena_)) : std::nullopt);
   }
 
   Result<std::span<const RowOfLine>> rows_of(std::string_view file, uint32_t line) {
@@ -205,7 +224,7 @@ class CodeFinder {
 
   Symbolizer& symbolizer_;
   Arena& arena_;
-  Vector<FileAddress> places_;
+  Vector<CodePlace> places_;
   HashMap<uint64_t, bool> starts_;
 };
 
@@ -216,8 +235,8 @@ bool is_source_line(std::string_view request) {
   return colon != kNotFound && colon > 0 && colon + 1 < request.size() && request[colon] == ':';
 }
 
-Result<std::span<const FileAddress>> find_code(Symbolizer& symbolizer, std::string_view request,
-                                               Arena& arena) {
+Result<std::span<const CodePlace>> find_code(Symbolizer& symbolizer, std::string_view request,
+                                             Arena& arena) {
   CodeFinder finder(symbolizer, arena);
   if (is_source_line(request)) {
     if (request.starts_with("./")) request.remove_prefix(2);

@@ -4,6 +4,16 @@
 #include "symbols/plain_names.h"
 
 namespace spoor {
+namespace {
+
+// Even unoptimized code has a row here and there that is no statement.
+bool says_unoptimized(std::string_view producer) {
+  const size_t level = producer.rfind(" -O");
+  if (level == std::string_view::npos) return producer.find(" -") != std::string_view::npos;
+  return producer.substr(level).starts_with(" -O0");
+}
+
+}  // namespace
 
 Status append_rows_of_line(const dwarf::Unit& unit, std::string_view producer,
                            std::string_view file, uint32_t line, Vector<RowOfLine>& rows) {
@@ -24,7 +34,7 @@ Status append_rows_of_line(const dwarf::Unit& unit, std::string_view producer,
     if (row.line == line && ends_in(SPOOR_TRY(program->path_of(row.file)), file, '/'))
       SPOOR_TRY(rows.push({row.address, row.column, line, machine.is_statement()}));
   }
-  if (!is_optimized || !producer.starts_with("GNU ")) {
+  if (!is_optimized || !producer.starts_with("GNU ") || says_unoptimized(producer)) {
     for (RowOfLine& row : rows.span().subspan(first)) row.begins_statement = false;
   }
   return machine.status();

@@ -95,6 +95,24 @@ def test_each_copy_of_a_line_is_a_place(optimization):
     assert len(reports_from(f"spoor run --break {place} ./prog")[1]) == 4
 
 
+@pytest.mark.parametrize("compiler", ["g++", "g++ -fstack-protector-all", "clang++-22"])
+def test_each_call_is_one_hit_with_its_arguments(compiler):
+    sh(f"{compiler} -g {PROGRAMS}/entries.cpp -o prog")
+    places = ["looping", "generated", "aligned", "Both::adjusted", "ns::versioned", "::global",
+              f"entries.cpp:{marked_line('entries.cpp', 'opening')}"]
+    done, reports = reports_from(f"spoor run --break {' --break '.join(places)} ./prog")
+    assert (done.stderr, amounts(reports)) == ("", [*range(1, len(places) + 1)])
+
+
+def test_an_indirect_function_is_not_mistaken_for_its_chooser():
+    sh("gcc -g -xc - -o prog", """static int plain(void) { return 0; }
+       static void* choose(void) { return plain; }
+       int either(void) __attribute__((ifunc("choose")));
+       int main(void) { return either(); }""")
+    done, reports = reports_from("spoor run --break either ./prog")
+    assert not reports and "prog chooses among several functions" in done.stderr
+
+
 def test_an_inlined_call_is_reached_at_its_entry():
     """The first of its ranges is a piece that was moved out of the loop."""
     sh(f"gcc -g {PROGRAMS}/hoisted.s -o prog")

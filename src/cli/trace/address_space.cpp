@@ -72,7 +72,7 @@ void AddressSpace::refresh(os::ThreadId thread, BreakFinder* finder) {
   for (const Module& module : binaries_->map().modules()) {
     if (finder == nullptr || !loaded.contains({module.range, std::string(module.path)})) continue;
     for (const BreakPlace& place : finder->places_in(*binaries_, module)) {
-      add_site(module.bias.to_runtime(place.address).value, place.request);
+      add_place(place, module.bias);
     }
   }
 }
@@ -99,16 +99,32 @@ void AddressSpace::disarm_all() {
   for (const auto& [address, site] : sites_) set_armed(address, false);
 }
 
-void AddressSpace::add_site(uint64_t address, std::string_view request) {
-  Site site{.request = request};
-  if (sites_.contains(address) ||
-      memory_.read(address, {site.original, os::trap_instruction().bytes.size()}) == 0) {
-    return;
+void AddressSpace::add_place(const BreakPlace& place, LoadBias bias) {
+  const FileAddress entry = place.code.address;
+  const std::optional<FileAddress> body = place.code.body;
+  const uint64_t address = bias.to_runtime(body.value_or(entry)).value;
+  Site* site = add_site(address, place.request);
+  if (site == nullptr) return;
+  site->is_loader_hook |= place.request.empty();
+  if (place.request.empty()) return;
+  Site* first = body ? add_site(bias.to_runtime(entry).value, "") : nullptr;
+  if (first != nullptr) first->body = address;
+  site->needs_entry = first != nullptr && (site->request.empty() || site->needs_entry);
+  if (site->request.empty()) site->request = place.request;
+}
+
+AddressSpace::Site* AddressSpace::add_site(uint64_t address, std::string_view request) {
+  if (sites_.contains(address)) return &sites_[address];
+  Site site;
+  if (memory_.read(address, {site.original, os::trap_instruction().bytes.size()}) == 0)
+    return nullptr;
+  if (const char* obstacle = request.empty() ? nullptr : obstacle_at(*this, address)) {
+    complain("--break " + std::string(request) + ": one place is left out, as " + obstacle);
+    return nullptr;
   }
-  if (const char* obstacle = request.empty() ? nullptr : obstacle_at(*this, address))
-    return complain("--break " + std::string(request) + ": one place is left out, as " + obstacle);
   sites_[address] = site;
   set_armed(address, true);
+  return &sites_[address];
 }
 
 }  // namespace spoor::cli

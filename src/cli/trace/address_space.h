@@ -17,7 +17,11 @@ class AddressSpace final : public Memory {
  public:
   struct Site {
     uint8_t original[4] = {};
-    std::string_view request;  // Empty for the loader's own breakpoint.
+    std::string_view request;  // Empty if it is not reported.
+    bool is_loader_hook = false;
+    // A function's body may begin with a loop, so it counts once for each pass of its entry.
+    std::optional<uint64_t> body;
+    bool needs_entry = false;
     bool is_armed = false;
   };
 
@@ -42,7 +46,9 @@ class AddressSpace final : public Memory {
 
  private:
   bool holds_trap(uint64_t address) const;
-  void add_site(uint64_t address, std::string_view request);
+  void add_place(const BreakPlace& place, LoadBias bias);
+  // The one that is there already, if any. Null if none can be set.
+  Site* add_site(uint64_t address, std::string_view request);
 
   Session& session_;
   os::ProcessMemory memory_;

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "support/path.h"
-#include "symbols/code_places.h"
 #include "symbols/plain_names.h"
 
 namespace spoor::cli {
@@ -35,12 +34,19 @@ std::span<const BreakPlace> BreakFinder::places_in(ModuleBinaries& binaries, con
 
   Symbolizer& symbolizer = *searched_.emplace_back(or_fail(inspector_.symbolizer_of(*binary)));
   if (const auto hook = or_fail(symbolizer.find_symbol("_dl_debug_state")))
-    places.push_back({*hook});
+    places.push_back({{*hook}});
   for (const std::string& request : requests_) {
     Arena scratch;
-    for (const FileAddress address : or_fail(find_code(symbolizer, request, scratch))) {
-      places.push_back({address, request});
-      met_.insert(request);
+    const std::span<const CodePlace> found = or_fail(find_code(symbolizer, request, scratch));
+    if (found.empty()) continue;
+    met_.insert(request);
+    for (const CodePlace& code : found) {
+      if (!code.is_indirect) places.push_back({code, request});
+    }
+    if (std::ranges::all_of(found, &CodePlace::is_indirect)) {
+      complain("--break " + request + ": " + std::string(base_name(module.path)) +
+               " chooses among several functions for it, so calls to it are not reported; name "
+               "the one for this processor");
     }
   }
   return places;
@@ -49,10 +55,11 @@ std::span<const BreakPlace> BreakFinder::places_in(ModuleBinaries& binaries, con
 void BreakFinder::complain_of_unmet() const {
   for (const std::string& request : requests_) {
     if (met_.contains(request)) continue;
-    complain("--break " + request + ": " +
-             (is_source_line(request)
-                  ? "no code that was loaded has that line; was it built with -g?"
-                  : "no such function was loaded" + nearest_names(request)));
+    complain(
+        "--break " + request + ": " +
+        (is_source_line(request)
+             ? "no code that was loaded has that line; it may have none, or be built without -g"
+             : "no such function was loaded" + nearest_names(request)));
   }
 }
 

@@ -8,11 +8,12 @@
 
 #include "cli/session.h"
 #include "report/inspection.h"
+#include "symbols/code_places.h"
 
 namespace spoor::cli {
 
 struct BreakPlace {
-  FileAddress address;
+  CodePlace code;
   std::string_view request;  // Empty where the loader announces a change to its libraries.
 };
 

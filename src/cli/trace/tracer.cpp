@@ -157,9 +157,11 @@ void Tracer::reach(os::ThreadId id, uint64_t address) {
 
   stop_others(id);
   const std::pair place(address, registers_of(id).get(kHost.stack_pointer).value_or(0));
-  if (site.request.empty()) {
-    space.refresh(id, finder());
-  } else if (std::exchange(thread.reported_at, place) != place) {
+  const bool is_new = std::exchange(thread.reported_at, place) != place;
+  if (site.is_loader_hook) space.refresh(id, finder());
+  if (is_new && site.body) thread.bodies_ahead.insert(*site.body);
+  const bool was_entered = is_new && !thread.bodies_ahead.extract(address).empty();
+  if (is_new && !site.request.empty() && (was_entered || !site.needs_entry)) {
     const std::string cause = std::string(site.request) + ", hit " + std::to_string(++hits_);
     write(space, {.kind = Report::kBreakpoint, .cause = cause}, {id});
   }

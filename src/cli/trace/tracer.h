@@ -40,6 +40,7 @@ class Tracer final : public os::Overseer {
     bool is_stepping = false;  // Over an instruction that blocks. Its trap is still to come.
     // A signal came between a hit and its step, so the same hit will come again.
     std::optional<std::pair<uint64_t, uint64_t>> reported_at;
+    std::multiset<uint64_t> bodies_ahead;  // Of the functions whose prologues it is in.
   };
 
   void handle(os::TraceEvent event);
