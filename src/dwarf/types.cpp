@@ -29,6 +29,19 @@ Size offset_in(const Value& location, Endian byte_order) {
   return is_sum && in.ok() && in.at_end() ? Size(offset) : Size();
 }
 
+uint64_t default_lower_bound(Language language) {
+  using enum Language;
+  const bool is_one = language == kFortran || language == kAda || language == kCobol ||
+                      language == kPascal || language == kJulia;
+  return is_one ? 1 : 0;
+}
+
+Result<bool> has_own_layout(const Die& die) {
+  return SPOOR_TRY(die.find(Attribute::kBitStride)) ||
+         SPOOR_TRY(die.find(Attribute::kByteStride)) ||
+         SPOOR_TRY(die.find(Attribute::kDataLocation));
+}
+
 }  // namespace
 
 Result<Type> type_of(const Die& holder) {
@@ -63,7 +76,7 @@ Result<Size> size_of(Type type) {
     // A pointer to a method also holds what to add to `this`.
     if (type->tag() == Tag::kPtrToMemberType)
       return inner && inner->tag() == Tag::kSubroutineType ? 2 * pointers : pointers;
-    if (type->tag() != Tag::kArrayType) return Size();
+    if (type->tag() != Tag::kArrayType && type->tag() != Tag::kSubrangeType) return Size();
     bool is_constant = true;
     SPOOR_TRY(for_each_dimension(*type, [&](Size length) {
       is_constant = is_constant && length;
@@ -76,13 +89,33 @@ Result<Size> size_of(Type type) {
   return kLoop;
 }
 
-Status for_each_dimension(const Die& array, FunctionRef<Status(Size)> visit) {
+Status for_each_dimension(const Die& array, FunctionRef<Status(Size)> visit,
+                          const BoundReader* read_bound) {
   return for_each_child(array, [&](const Die& dimension) -> Status {
+    if (dimension.tag() == Tag::kEnumerationType) return visit(Size());
     if (dimension.tag() != Tag::kSubrangeType) return {};
-    const Size last = SPOOR_TRY(constant_of(dimension, Attribute::kUpperBound));
-    if (!last) return visit(SPOOR_TRY(constant_of(dimension, Attribute::kCount)));
-    return visit(*last - SPOOR_TRY(constant_of(dimension, Attribute::kLowerBound)).value_or(0) + 1);
+    if (SPOOR_TRY(has_own_layout(array)) || SPOOR_TRY(has_own_layout(dimension)))
+      return visit(Size());
+    const auto bound = [&](Attribute name, Size if_absent) -> Result<Size> {
+      const Value value = SPOOR_TRY(dimension.find(name));
+      if (!value) return if_absent;
+      if (constant_in(value) || read_bound == nullptr) return constant_in(value);
+      return (*read_bound)(dimension, value);
+    };
+    const Size last = SPOOR_TRY(bound(Attribute::kUpperBound, Size()));
+    if (!last) return visit(SPOOR_TRY(bound(Attribute::kCount, Size())));
+    const Size first =
+        SPOOR_TRY(bound(Attribute::kLowerBound, default_lower_bound(array.unit().language())));
+    if (!first) return visit(Size());
+    const uint64_t length = *last - *first + 1;
+    return visit(static_cast<int64_t>(length) < 0 ? 0 : length);
   });
+}
+
+Result<bool> is_virtual_base(const Die& child) {
+  return child.tag() == Tag::kInheritance &&
+         !offset_in(SPOOR_TRY(child.find(Attribute::kDataMemberLocation)),
+                    child.unit().encoding().byte_order);
 }
 
 Status for_each_member(const Die& record, FunctionRef<Status(const Member&)> visit) {

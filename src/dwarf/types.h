@@ -32,9 +32,15 @@ constexpr bool is_reference(Tag tag) {
 // In bytes. Nothing if it is not constant, or if the type is only declared.
 Result<std::optional<uint64_t>> size_of(Type type);
 
-// Of each dimension of an array, outermost first. Nothing for a length that is not constant.
+// Works out a bound that is not constant. `bound` is an attribute of `dimension`.
+using BoundReader =
+    FunctionRef<Result<std::optional<uint64_t>>(const Die& dimension, const Value& bound)>;
+
+// Of each dimension of an array, as they are declared. Nothing for a length that is not known, or
+// if the elements do not simply follow one another.
 Status for_each_dimension(const Die& array,
-                          FunctionRef<Status(std::optional<uint64_t> length)> visit);
+                          FunctionRef<Status(std::optional<uint64_t> length)> visit,
+                          const BoundReader* read_bound = nullptr);
 
 // A data member or a base class, at a fixed place in its record.
 struct Member {
@@ -45,5 +51,8 @@ struct Member {
 };
 
 Status for_each_member(const Die& record, FunctionRef<Status(const Member&)> visit);
+
+// Whether a record's child is a base class with no fixed place, which for_each_member() leaves out.
+Result<bool> is_virtual_base(const Die& child);
 
 }  // namespace spoor::dwarf

@@ -129,6 +129,7 @@ Result<std::optional<ReportNullPointer>> InspectedStack::find_null_pointer(const
                                                                            uint64_t fault) const {
   std::optional<ReportNullPointer> found;
   const ReportFrame* blamed = nullptr;
+  Definitions definitions(*program_);
   SPOOR_TRY(for_each_call(
       named,
       [&](const ReportFrame& frame, const Activation& activation, CallScopes call) -> Status {
@@ -136,9 +137,10 @@ Result<std::optional<ReportNullPointer>> InspectedStack::find_null_pointer(const
         if (follows_blamed) found->caller = frame.function;
         if (call.empty() || (found && found->variable == "this" && !follows_blamed)) return {};
         std::optional<NullPointer> pointer =
-            SPOOR_TRY(null_pointer_in(call, activation, *memory_, fault, true));
+            SPOOR_TRY(null_pointer_in(call, activation, *memory_, definitions, fault, true));
         if (!pointer && &frame == named.frames.data())
-          pointer = SPOOR_TRY(null_pointer_in(call, activation, *memory_, fault, false));
+          pointer =
+              SPOOR_TRY(null_pointer_in(call, activation, *memory_, definitions, fault, false));
         if (!pointer) return {};
         found = ReportNullPointer{
             .variable = pointer->variable, .function = frame.function, .member = pointer->member};

@@ -64,7 +64,7 @@ Result<Report> Inspector::inspect(Arena& arena, const Report& raw,
     if (symbolizer == nullptr) return Error::of("no file of this build was found");
     return symbolizer;
   }));
-  Formatter formatter(arena);
+  Formatter formatter(program);
   for (size_t i = 0; i < stacks.size(); ++i) {
     if (!stacks[i]) continue;
     SPOOR_TRY(stacks[i]->add_values(report.threads[i].stack, detail_, formatter));

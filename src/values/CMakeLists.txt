@@ -1,6 +1,7 @@
 target_sources(spoor_engine PRIVATE
   activations.cpp
   call_sites.cpp
+  definitions.cpp
   evaluation.cpp
   formatter.cpp
   java_strings.cpp
@@ -9,4 +10,5 @@ target_sources(spoor_engine PRIVATE
   program.cpp
   scalars.cpp
   variables.cpp
+  variants.cpp
 )

@@ -19,6 +19,7 @@ class Contents {
   Contents(Memory& memory, uint64_t address) : memory_(&memory), address_(address) {}
 
   Memory& memory() const { return *memory_; }
+  std::optional<uint64_t> address() const { return address_; }
   Endian byte_order() const { return memory_->architecture().byte_order; }
 
   void put(uint64_t offset, Bytes bytes) {
@@ -26,6 +27,12 @@ class Contents {
       assembled_[static_cast<size_t>(offset) + i] = bytes[i];
       is_known_[static_cast<size_t>(offset) + i] = true;
     }
+  }
+
+  // The whole of an integer of sixteen bytes.
+  void put_wide_number(uint64_t high, uint64_t low) {
+    put_number(byte_order() == Endian::little ? 8 : 0, 8, high);
+    put_number(byte_order() == Endian::little ? 0 : 8, 8, low);
   }
 
   // The low `size` bytes of a number.

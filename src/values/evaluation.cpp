@@ -32,6 +32,14 @@ Result<dwarf::Value> either(const Die& die, Attribute standard, Attribute gnu) {
   return value ? value : die.find(gnu);
 }
 
+Result<bool> is_integer(const Die& variable) {
+  const dwarf::Type type = SPOOR_TRY(dwarf::underlying(SPOOR_TRY(dwarf::type_of(variable))));
+  if (!type || type->tag() != dwarf::Tag::kBaseType) return false;
+  const auto kind =
+      static_cast<dwarf::BaseKind>(SPOOR_TRY(type->find(Attribute::kEncoding)).number);
+  return kind != dwarf::BaseKind::kFloat && kind != dwarf::BaseKind::kComplex;
+}
+
 }  // namespace
 
 Result<dwarf::Expression> Evaluation::expression_here(const Die& holder,
@@ -51,6 +59,25 @@ Result<std::optional<uint64_t>> Evaluation::value_of(const Die& holder,
   return value ? std::optional(*value) : std::nullopt;
 }
 
+Result<std::optional<uint64_t>> Evaluation::bound_of(const Die& dimension,
+                                                     const dwarf::Value& bound) {
+  // Ada's may be written for the frame of an enclosing function.
+  if (dimension.unit().language() == Language::kAda) return std::nullopt;
+  if (bound.data != nullptr) return value_of(dimension, bound);
+  const std::optional<Die> variable = SPOOR_TRY(dimension.unit().follow(bound));
+  if (!variable) return std::nullopt;
+  const uint64_t size = SPOOR_TRY(dwarf::size_of(SPOOR_TRY(dwarf::type_of(*variable)))).value_or(0);
+  return SPOOR_TRY(contents_of(*variable, size)).number(0, size);
+}
+
+Result<std::optional<uint64_t>> Evaluation::address_of_base(const Die& inheritance,
+                                                            uint64_t address) {
+  const dwarf::Value location = SPOOR_TRY(inheritance.find(Attribute::kDataMemberLocation));
+  const Result<uint64_t> base =
+      dwarf::evaluate_value(SPOOR_TRY(expression_here(inheritance, location)), *this, address);
+  return base ? std::optional(*base) : std::nullopt;
+}
+
 Result<Contents> Evaluation::contents_of(const Die& variable, uint64_t size) {
   Contents contents(memory_);
   const Die holder = SPOOR_TRY(holder_of(variable, Attribute::kLocation));
@@ -58,8 +85,15 @@ Result<Contents> Evaluation::contents_of(const Die& variable, uint64_t size) {
   if (!location) {
     const dwarf::Value constant = SPOOR_TRY(
         SPOOR_TRY(holder_of(variable, Attribute::kConstValue)).find(Attribute::kConstValue));
-    if (const std::optional<uint64_t> number = constant_in(constant))
+    if (const std::optional<uint64_t> number = constant_in(constant)) {
       contents.put_number(0, size, *number);
+      // Only the LEB128 forms say how they extend. clang may give one for a part of a struct.
+      const bool is_signed = constant.form == dwarf::Form::kSdata;
+      if (size == 16 && (is_signed || constant.form == dwarf::Form::kUdata || *number >> 63 == 0) &&
+          SPOOR_TRY(is_integer(variable))) {
+        contents.put_wide_number(is_signed && *number >> 63 != 0 ? UINT64_MAX : 0, *number);
+      }
+    }
     if (constant.form != dwarf::Form::kString) contents.put(0, constant.bytes());
     return contents;
   }

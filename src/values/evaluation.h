@@ -19,6 +19,14 @@ class Evaluation final : private dwarf::ExpressionContext {
   // Of an attribute of `holder` that is an expression, or a list of them.
   Result<std::optional<uint64_t>> value_of(const dwarf::Die& holder, const dwarf::Value& attribute);
 
+  // Of an array's bound, which is an expression or refers to a variable.
+  Result<std::optional<uint64_t>> bound_of(const dwarf::Die& dimension, const dwarf::Value& bound);
+
+  // Where a virtual base is in the object at `address`.
+  Result<std::optional<uint64_t>> address_of_base(const dwarf::Die& inheritance, uint64_t address);
+
+  const Activation& activation() const { return activation_; }
+
  private:
   // An entry value may depend on several of the caller's, and so on up the stack.
   Evaluation(const Activation& activation, Evaluation& outer)

@@ -4,6 +4,7 @@
 #include "values/java_strings.h"
 #include "values/library_strings.h"
 #include "values/scalars.h"
+#include "values/variants.h"
 
 namespace spoor {
 
@@ -16,8 +17,8 @@ using dwarf::Type;
 // Each function returns whether any part of the object was known. If none was, it writes `?`.
 class Formatter::Writer {
  public:
-  Writer(Formatter& formatter, StringWriter& out, const Registers& registers)
-      : formatter_(formatter), out_(out), registers_(registers) {}
+  Writer(Formatter& formatter, StringWriter& out, Evaluation& frame)
+      : formatter_(formatter), out_(out), frame_(frame) {}
 
   struct Object {
     const Contents& contents;
@@ -29,12 +30,23 @@ class Formatter::Writer {
 
   Result<bool> write(const Type& declared, const Object& object) {
     const size_t start = out_.size();
-    const Type type = SPOOR_TRY(underlying(declared));
+    const Type type = SPOOR_TRY(defined(declared));
     return or_unknown(start, type && SPOOR_TRY(write_by_kind(*type, object)));
   }
 
  private:
   static constexpr int kMaxSteps = 500;
+
+  // What has been written of one record.
+  struct Listing {
+    size_t count = 0;
+    bool is_known = false;
+    uint64_t virtual_bases[kMaxItems] = {};  // Their addresses, since several paths lead to each.
+  };
+
+  Result<Type> defined(const Type& declared) {
+    return formatter_.definitions_.underlying(declared, *frame_.activation().module);
+  }
 
   bool or_unknown(size_t start, bool is_known) {
     if (!is_known) {
@@ -48,10 +60,19 @@ class Formatter::Writer {
     if (is_record(type.tag())) return write_record(type, object);
     if (type.tag() == Tag::kArrayType) return write_array(type, object);
     const uint64_t size = SPOOR_TRY(dwarf::size_of(type)).value_or(0);
-    if (type.tag() == Tag::kBaseType || type.tag() == Tag::kEnumerationType)
-      return write_number(type, size, object);
+    if (const Type scalar = SPOOR_TRY(scalar_type(type)))
+      return write_number(*scalar, size, object);
+    if (type.tag() == Tag::kStringType)
+      return size != 0 && write_string(out_, object.contents, object.offset, size, false);
+    const bool is_member = type.tag() == Tag::kPtrToMemberType;
+    if (!is_member && type.tag() != Tag::kPointerType && !is_reference(type.tag()) &&
+        type.tag() != Tag::kUnspecifiedType) {
+      return false;
+    }
+    if (is_member && size > type.unit().encoding().address_size) return write_method(object);
     const std::optional<uint64_t> address = object.contents.number(object.offset, size);
-    if (address) SPOOR_TRY(write_pointer(type, *address, object));
+    if (address && is_member) SPOOR_TRY(write_member_pointer(out_, *address, size, type));
+    if (address && !is_member) SPOOR_TRY(write_pointer(type, *address, object));
     return address.has_value();
   }
 
@@ -69,26 +90,25 @@ class Formatter::Writer {
       out_ << 'i';
       return is_known;
     }
-    if (size == 16) return write_wide_integer(object);
+    if (size == 16) return write_wide_integer(out_, contents, offset, kind == BaseKind::kSigned);
     const std::optional<uint64_t> bits = contents.number(offset, size);
     if (bits) SPOOR_TRY(write_integer(out_, *bits, 8 * size, type));
     return bits.has_value();
   }
 
-  bool write_wide_integer(const Object& object) {
-    uint8_t bytes[16];
-    if (!object.contents.read(object.offset, bytes)) return false;
-    if (object.contents.byte_order() == Endian::little)
-      std::reverse(std::begin(bytes), std::end(bytes));
-    out_ << "0x" << HexBytes{bytes};
-    return true;
+  bool write_method(const Object& object) {
+    const uint64_t word = object.contents.memory().architecture().address_size;
+    const std::optional<uint64_t> function = object.contents.word(object.offset);
+    const std::optional<uint64_t> adjustment = object.contents.word(object.offset + word);
+    if (function && adjustment) out_ << '{' << Hex{*function} << ", " << Hex{*adjustment} << '}';
+    return function && adjustment;
   }
 
   static Result<bool> is_character(const Type& declared) {
     const Type type = SPOOR_TRY(underlying(declared));
     const std::string_view name =
         type && type->tag() == Tag::kBaseType ? SPOOR_TRY(dwarf::name_of(*type)) : "";
-    return name == "char" || name == "char8_t";
+    return name == "char" || name == "char8_t" || name == "character";
   }
 
   Status write_pointer(const Die& type, uint64_t address, const Object& object) {
@@ -98,7 +118,8 @@ class Formatter::Writer {
     const size_t end = out_.size();
     bool is_shown = false;
     if (address != 0 && type.unit().language() == Language::kJava) {
-      is_shown = SPOOR_TRY(write_java_string(out_ << ' ', target, pointed_to, registers_));
+      is_shown = SPOOR_TRY(
+          write_java_string(out_ << ' ', target, pointed_to, frame_.activation().registers));
     } else if (address != 0 && is_reference(type.tag()) && object.depth == 0) {
       out_ << ' ';
       is_shown = SPOOR_TRY(write(target, {pointed_to, 0, 1}));
@@ -120,7 +141,7 @@ class Formatter::Writer {
   }
 
   Result<bool> write_record(const Die& type, const Object& object) {
-    if (SPOOR_TRY(dwarf::name_of(type)).starts_with("basic_string")) {
+    if (may_be_string(SPOOR_TRY(dwarf::name_of(type)), type.unit().language())) {
       const std::string_view name = SPOOR_TRY(formatter_.name_of(type));
       if (const auto text = library_string_in(name, object.contents, object.offset)) {
         return write_string(
@@ -134,37 +155,67 @@ class Formatter::Writer {
       out_ << "{...}";
       return object.contents.number(object.offset, 1).has_value();
     }
-    size_t count = 0;
-    bool is_known = false;
+    Listing listing;
     out_ << '{';
-    SPOOR_TRY(write_members(type, object, count, is_known));
+    SPOOR_TRY(write_members(type, object, listing));
     out_ << '}';
-    // Only an empty class is known for having no members. Rust keeps an enum's in a variant part.
-    bool is_empty = count == 0 && SPOOR_TRY(dwarf::size_of(type)).value_or(0) <= 1;
-    SPOOR_TRY(for_each_child(type, [&](const Die& child) {
-      is_empty = is_empty && child.tag() != Tag::kVariantPart;
-      return Status();
-    }));
-    return is_known || is_empty;
+    // A variant of Rust's with no members is as large as its enum.
+    const bool is_empty = type.unit().language() == Language::kRust ||
+                          SPOOR_TRY(dwarf::size_of(type)).value_or(0) <= 1;
+    return listing.is_known || (listing.count == 0 && is_empty);
   }
 
   // Those of base classes are listed with the rest.
-  Status write_members(const Die& record, const Object& object, size_t& count, bool& is_known) {
-    return for_each_member(record, [&](const dwarf::Member& member) -> Status {
+  Status write_members(const Die& record, const Object& object, Listing& listing) {
+    SPOOR_TRY(for_each_member(record, [&](const dwarf::Member& member) -> Status {
       const Object part = object.part(member.bit_offset / 8);
-      if (member.die.tag() == Tag::kInheritance) {
-        const Type base = SPOOR_TRY(underlying(member.type));
-        constexpr int kCostOfBase = 8;  // A damaged class may be its own base.
-        if (!base || (steps_ += kCostOfBase) > kMaxSteps) return {};
-        return write_members(*base, {part.contents, part.offset, object.depth}, count, is_known);
-      }
-      if (SPOOR_TRY(member.die.find(Attribute::kArtificial)) || !begin_item(count)) return {};
+      if (member.die.tag() == Tag::kInheritance)
+        return write_base(member.type, {part.contents, part.offset, object.depth}, listing);
+      if (SPOOR_TRY(member.die.find(Attribute::kArtificial)) || !begin_item(listing.count))
+        return {};
       const std::string_view name = SPOOR_TRY(dwarf::name_of(member.die));
       out_ << name << (name.empty() ? "" : " = ");
-      is_known |= SPOOR_TRY(member.bit_size != 0 ? write_bit_field(member, part)
-                                                 : write(member.type, part));
+      listing.is_known |= SPOOR_TRY(member.bit_size != 0 ? write_bit_field(member, part)
+                                                         : write(member.type, part));
       return {};
+    }));
+    return for_each_child(record, [&](const Die& child) -> Status {
+      if (child.tag() == Tag::kVariantPart) {
+        return write_base(SPOOR_TRY(active_variant(record, child, object.contents, object.offset)),
+                          object, listing);
+      }
+      return SPOOR_TRY(is_virtual_base(child)) ? write_virtual_base(child, object, listing)
+                                               : Status();
     });
+  }
+
+  // For members that are there, but cannot be shown.
+  Status write_gap(Listing& listing) {
+    if (begin_item(listing.count)) out_ << '?';
+    return {};
+  }
+
+  // Of a base class or a variant.
+  Status write_base(const Type& declared, const Object& object, Listing& listing) {
+    constexpr int kCostOfBase = 8;  // A damaged class may be its own base.
+    const Type base = SPOOR_TRY(defined(declared));
+    const bool can_show = base && !SPOOR_TRY(base->find(Attribute::kDeclaration)) &&
+                          (steps_ += kCostOfBase) <= kMaxSteps;
+    return can_show ? write_members(*base, object, listing) : write_gap(listing);
+  }
+
+  Status write_virtual_base(const Die& inheritance, const Object& object, Listing& listing) {
+    std::optional<uint64_t> address = object.contents.address();
+    if (address) address = SPOOR_TRY(frame_.address_of_base(inheritance, *address + object.offset));
+    if (!address) return write_gap(listing);
+    for (uint64_t& seen : listing.virtual_bases) {
+      if (seen == *address) return {};
+      if (seen != 0) continue;
+      seen = *address;
+      break;
+    }
+    const Contents contents(object.contents.memory(), *address);
+    return write_base(SPOOR_TRY(type_of(inheritance)), {contents, 0, object.depth}, listing);
   }
 
   Result<bool> write_bit_field(const dwarf::Member& member, const Object& object) {
@@ -172,7 +223,7 @@ class Formatter::Writer {
     const uint64_t width = std::min<uint64_t>(member.bit_size, 65);
     const uint64_t size = (lead + width + 7) / 8;
     const std::optional<uint64_t> storage = object.contents.number(object.offset, size);
-    const Type type = SPOOR_TRY(underlying(member.type));
+    const Type type = SPOOR_TRY(scalar_type(member.type));
     if (!storage || !type) return or_unknown(out_.size(), false);
     const uint64_t above =
         object.contents.byte_order() == Endian::little ? 64 - lead - width : 64 - 8 * size + lead;
@@ -184,12 +235,18 @@ class Formatter::Writer {
     uint64_t lengths[kMaxDepth];
     size_t rank = 0;
     bool is_plain = true;
-    SPOOR_TRY(for_each_dimension(type, [&](std::optional<uint64_t> length) {
+    const auto evaluate = [&](const Die& dimension, const dwarf::Value& bound) {
+      return frame_.bound_of(dimension, bound);
+    };
+    const dwarf::BoundReader read_bound = evaluate;
+    const auto add = [&](std::optional<uint64_t> length) {
       is_plain = is_plain && length && rank < std::size(lengths);
       if (is_plain) lengths[rank++] = *length;
       return Status();
-    }));
+    };
+    SPOOR_TRY(for_each_dimension(type, add, &read_bound));
     if (!is_plain || rank == 0) return false;
+    if (type.unit().language() == Language::kFortran) std::reverse(lengths, lengths + rank);
     return write_elements(SPOOR_TRY(type_of(type)), {lengths, rank}, object);
   }
 
@@ -198,7 +255,7 @@ class Formatter::Writer {
     if (lengths.size() == 1 && SPOOR_TRY(is_character(element))) {
       return write_string(out_, object.contents, object.offset, lengths[0], true);
     }
-    std::optional<uint64_t> stride = SPOOR_TRY(size_of(element));
+    std::optional<uint64_t> stride = SPOOR_TRY(size_of(SPOOR_TRY(defined(element))));
     if (!stride) return false;
     for (const uint64_t length : lengths.subspan(1)) *stride *= length;
     bool is_known = lengths[0] == 0;
@@ -214,21 +271,21 @@ class Formatter::Writer {
 
   Formatter& formatter_;
   StringWriter& out_;
-  const Registers& registers_;
+  Evaluation& frame_;
   int steps_ = 0;
 };
 
 Result<std::optional<std::string_view>> Formatter::format(const Type& type,
                                                           const Contents& contents,
-                                                          const Registers& registers) {
+                                                          Evaluation& frame) {
   StringWriter out(arena_);
-  if (!SPOOR_TRY(Writer(*this, out, registers).write(type, {contents, 0, 0}))) return std::nullopt;
+  if (!SPOOR_TRY(Writer(*this, out, frame).write(type, {contents, 0, 0}))) return std::nullopt;
   return SPOOR_TRY(out.text());
 }
 
 Result<std::string_view> Formatter::name_of(const Type& type) {
   if (!type) return std::string_view();
-  const TypeKey key{&type->unit(), type->offset_in_unit()};
+  const TypeKey key(*type);
   if (const std::string_view* known = names_.find(key)) return *known;
   StringWriter out(arena_);
   SPOOR_TRY(write_type_name(out, type, arena_));

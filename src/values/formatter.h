@@ -4,11 +4,11 @@
 // are bounded: what lies past a limit becomes `...`.
 #pragma once
 
-#include "arch/registers.h"
 #include "dwarf/types.h"
 #include "support/hash_map.h"
 #include "support/text_writer.h"
-#include "values/contents.h"
+#include "values/definitions.h"
+#include "values/evaluation.h"
 
 namespace spoor {
 
@@ -18,26 +18,21 @@ class Formatter {
   static constexpr size_t kMaxItems = 12;    // Of one record or array.
   static constexpr size_t kMaxLength = 300;  // No item begins after this much text.
 
-  explicit Formatter(Arena& arena) : arena_(arena), names_(arena) {}
+  explicit Formatter(Program& program)
+      : arena_(program.arena()), definitions_(program), names_(arena_) {}
 
-  // Nothing if no part of it is known. `registers` are those of the frame that it belongs to.
+  // Nothing if no part of it is known. `frame` is of the call that it belongs to.
   Result<std::optional<std::string_view>> format(const dwarf::Type& type, const Contents& contents,
-                                                 const Registers& registers);
+                                                 Evaluation& frame);
 
   Result<std::string_view> name_of(const dwarf::Type& type);
+  Definitions& definitions() { return definitions_; }
 
  private:
   class Writer;
 
-  struct TypeKey {
-    const dwarf::Unit* unit;
-    size_t offset;
-
-    friend bool operator==(TypeKey, TypeKey) = default;
-    friend uint64_t hash_of(TypeKey key) { return mix(spoor::hash_of(key.unit), key.offset); }
-  };
-
   Arena& arena_;
+  Definitions definitions_;
   HashMap<TypeKey, std::string_view> names_;
 };
 

@@ -21,13 +21,19 @@ Place libcxx_string_in(const Contents& contents, uint64_t offset, uint64_t word)
 
 }  // namespace
 
+bool may_be_string(std::string_view own_name, Language language) {
+  if (language == Language::kGo) return own_name == "string";
+  return language == Language::kRust ? own_name == "&str" : own_name.starts_with("basic_string");
+}
+
 Place library_string_in(std::string_view type_name, const Contents& contents, uint64_t offset) {
   const auto is = [&](std::string_view name) {
     return type_name.starts_with(name) && type_name.substr(name.size()).starts_with("<char,") &&
            type_name.ends_with('>');
   };
   const uint64_t word = contents.memory().architecture().address_size;
-  if (is("std::__cxx11::basic_string") || is("std::__1::basic_string_view")) {
+  if (type_name == "string" || type_name == "&str" || is("std::__cxx11::basic_string") ||
+      is("std::__1::basic_string_view")) {
     return at(contents.word(offset), contents.word(offset + word));
   }
   if (is("std::basic_string_view")) return at(contents.word(offset + word), contents.word(offset));

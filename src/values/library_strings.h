@@ -2,6 +2,7 @@
 // the debug information only declares the class, as clang's does.
 #pragma once
 
+#include "base/language.h"
 #include "values/contents.h"
 
 namespace spoor {
@@ -16,5 +17,8 @@ struct StringPlace {
 // Nothing if the type, by its qualified name, is no string of `char`, or if the object is unknown.
 std::optional<StringPlace> library_string_in(std::string_view type_name, const Contents& contents,
                                              uint64_t offset);
+
+// A quick test by a type's unqualified name, since the whole name takes a search.
+bool may_be_string(std::string_view own_name, Language language);
 
 }  // namespace spoor

@@ -3,6 +3,7 @@
 #include "dwarf/ranges.h"
 #include "dwarf/scopes.h"
 #include "symbols/dwarf_source.h"
+#include "symbols/function_body.h"
 
 namespace spoor {
 
@@ -58,6 +59,11 @@ Result<const Scopes*> Program::read_scopes(const Module& module, FileAddress add
     return answer.frames.empty() ? Location() : answer.frames[0].location;
   };
   scopes.is_in_prologue = place(answers[0]) == place(answers[1]);
+  // All of a function that a macro defines is at one place.
+  if (scopes.is_in_prologue && address != scopes.entry) {
+    const std::optional<FileAddress> body = SPOOR_TRY(body_of(*symbolizer, *function, scratch));
+    scopes.is_in_prologue = !body || address.value < body->value;
+  }
   if (answers[0].symbol.address == scopes.entry.value) scopes.symbol = answers[0].symbol.name;
   return SPOOR_TRY(arena_.make<Scopes>(scopes));
 }
@@ -78,6 +84,13 @@ Result<const Program::Functions*> Program::functions_of(const Module& module) {
   const Functions* functions = SPOOR_TRY(arena_.make<Functions>(
       Functions{SPOOR_TRY(arena_.copy(hashes.span())), SPOOR_TRY(arena_.copy(named.span()))}));
   return *SPOOR_TRY(functions_.insert(&module, functions)).value;
+}
+
+Status Program::for_each_function(const Module& module,
+                                  FunctionRef<Status(const char*, FileAddress)> visit) {
+  for (const NamedFunction& each : SPOOR_TRY(functions_of(module))->named)
+    SPOOR_TRY(visit(each.symbol, each.entry));
+  return {};
 }
 
 Result<Callee> Program::function_named(const Module& module, std::string_view name) {

@@ -48,6 +48,10 @@ class Program {
   // The one function of the module with this linkage name.
   Result<Callee> function_named(const Module& module, std::string_view name);
 
+  // Visits each function of the module with its linkage name.
+  Status for_each_function(const Module& module,
+                           FunctionRef<Status(const char* symbol, FileAddress entry)> visit);
+
   // Turns damage into a warning. It costs values, never frames.
   Status tolerate(const Status& status, const Module& module) const {
     return status ? status

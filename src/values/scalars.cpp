@@ -1,5 +1,6 @@
 #include "values/scalars.h"
 
+#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -114,6 +115,70 @@ Status write_integer(TextWriter& out, uint64_t bits, uint64_t width, const Die& 
     out << '\'';
   }
   return {};
+}
+
+bool write_wide_integer(TextWriter& out, const Contents& contents, uint64_t offset,
+                        bool is_signed) {
+  uint8_t bytes[16];
+  if (!contents.read(offset, bytes)) return false;
+  if (contents.byte_order() == Endian::little) std::ranges::reverse(bytes);
+  if (is_signed && bytes[0] >= 0x80) {
+    out << '-';
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(~byte);
+    for (size_t i = sizeof bytes; i-- > 0;) {
+      if (++bytes[i] != 0) break;
+    }
+  }
+  char digits[40];
+  char* first = std::end(digits);
+  for (bool has_more = true; has_more;) {
+    unsigned remainder = 0;
+    has_more = false;
+    for (uint8_t& byte : bytes) {
+      const unsigned dividend = remainder << 8 | byte;
+      byte = static_cast<uint8_t>(dividend / 10);
+      remainder = dividend % 10;
+      has_more = has_more || byte != 0;
+    }
+    *--first = static_cast<char>('0' + remainder);
+  }
+  out << std::string_view(first, std::end(digits));
+  return true;
+}
+
+Status write_member_pointer(TextWriter& out, uint64_t offset, uint64_t size, const Die& type) {
+  if (offset == low_bits(UINT64_MAX, 8 * size)) {
+    out << "nullptr";
+    return {};
+  }
+  dwarf::Type record = SPOOR_TRY(referred(type, Attribute::kContainingType));
+  if (record && SPOOR_TRY(record->find(Attribute::kSignature)))
+    record = SPOOR_TRY(referred(*record, Attribute::kSignature));
+  std::string_view name;
+  const auto consider = [&](const dwarf::Member& member) -> Status {
+    if (member.bit_offset == 8 * offset) name = SPOOR_TRY(name_of(member.die));
+    return {};
+  };
+  if (record && record->tag() != dwarf::Tag::kUnionType)
+    SPOOR_TRY(for_each_member(*record, consider));
+  name.empty() ? out << Hex{offset} : out << '&' << SPOOR_TRY(name_of(*record)) << "::" << name;
+  return {};
+}
+
+Result<dwarf::Type> scalar_type(const dwarf::Type& declared) {
+  constexpr int kMaxSubranges = 16;
+  // DW_ATE_packed_decimal to DW_ATE_decimal_float, with the fixed-point kinds among them.
+  constexpr uint64_t kFirstScaled = 0x0a;
+  constexpr uint64_t kLastScaled = 0x0f;
+  dwarf::Type type = SPOOR_TRY(dwarf::underlying(declared));
+  for (int hops = 0; type && type->tag() == dwarf::Tag::kSubrangeType; ++hops) {
+    if (hops == kMaxSubranges || SPOOR_TRY(type->find(Attribute::kGnuBias))) return dwarf::Type();
+    type = SPOOR_TRY(dwarf::underlying(SPOOR_TRY(type_of(*type))));
+  }
+  if (!type || type->tag() == dwarf::Tag::kEnumerationType) return type;
+  const uint64_t kind = SPOOR_TRY(type->find(Attribute::kEncoding)).number;
+  const bool is_plain = kind < kFirstScaled || kind > kLastScaled;
+  return type->tag() == dwarf::Tag::kBaseType && is_plain ? type : dwarf::Type();
 }
 
 bool write_float(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t size) {

@@ -23,4 +23,15 @@ void write_quoted(TextWriter& out, std::string_view text, bool is_whole);
 bool write_string(TextWriter& out, const Contents& contents, uint64_t offset, uint64_t length,
                   bool ends_at_zero);
 
+// Of sixteen bytes. False if it is not known.
+bool write_wide_integer(TextWriter& out, const Contents& contents, uint64_t offset, bool is_signed);
+
+// A pointer to a data member, which holds an offset in `size` bytes.
+Status write_member_pointer(TextWriter& out, uint64_t offset, uint64_t size,
+                            const dwarf::Die& type);
+
+// The base type or enumeration that says how a number's bits read. Nothing for any other type, and
+// for a number that is stored scaled or biased.
+Result<dwarf::Type> scalar_type(const dwarf::Type& declared);
+
 }  // namespace spoor

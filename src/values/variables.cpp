@@ -54,6 +54,14 @@ Status for_each_parameter(const Die& function, Visit visit) {
   return count > 0 ? Status() : for_each_with_tag(function, Tag::kFormalParameter, visit);
 }
 
+// Such as `__in_chrg` and `__vla_expr0`. GCC's `__closure` is a lambda's `this`.
+Result<bool> is_bookkeeping(const Die& variable) {
+  const std::string_view name = SPOOR_TRY(name_of(variable));
+  if (!name.starts_with("__") || name == "__closure") return false;
+  const Die holder = SPOOR_TRY(holder_of(variable, Attribute::kArtificial));
+  return SPOOR_TRY(holder.find(Attribute::kArtificial)).number != 0;
+}
+
 }  // namespace
 
 Result<std::span<const CallScopes>> calls_in(const Scopes& scopes, Arena& arena) {
@@ -70,7 +78,7 @@ Status for_each_variable(CallScopes call, VariableKind kind, Visit visit) {
   // The nameless are unused parameters and the compiler's own; a declaration is of a global.
   const auto if_named = [&](const Die& die) -> Status {
     const bool is_shown =
-        !SPOOR_TRY(name_of(die)).empty() &&
+        !SPOOR_TRY(name_of(die)).empty() && !SPOOR_TRY(is_bookkeeping(die)) &&
         (kind == VariableKind::kArguments || !SPOOR_TRY(die.find(Attribute::kDeclaration)));
     return is_shown ? visit(die) : Status();
   };
@@ -83,10 +91,13 @@ Status for_each_variable(CallScopes call, VariableKind kind, Visit visit) {
 Result<Variable> read_variable(const Die& die, const Activation& activation, Memory& memory,
                                Formatter& formatter) {
   const dwarf::Type type = SPOOR_TRY(type_of(die));
-  const uint64_t size = SPOOR_TRY(size_of(type)).value_or(0);
-  const Contents contents = SPOOR_TRY(Evaluation(activation, memory).contents_of(die, size));
+  const dwarf::Type defined =
+      SPOOR_TRY(formatter.definitions().underlying(type, *activation.module));
+  const uint64_t size = SPOOR_TRY(size_of(defined)).value_or(0);
+  Evaluation frame(activation, memory);
+  const Contents contents = SPOOR_TRY(frame.contents_of(die, size));
   return Variable{SPOOR_TRY(name_of(die)), SPOOR_TRY(formatter.name_of(type)),
-                  SPOOR_TRY(formatter.format(type, contents, activation.registers))};
+                  SPOOR_TRY(formatter.format(type, contents, frame))};
 }
 
 }  // namespace spoor

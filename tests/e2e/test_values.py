@@ -76,6 +76,62 @@ def test_every_kind_of_value(compiler):
     ]
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
+def test_a_class_that_another_unit_defines_and_an_array_of_variable_length(compiler):
+    header = "namespace ns { struct Base { Base(); virtual ~Base(); int id; }; }"
+    Path("a.cpp").write_text(f"{header} ns::Base::Base() : id(4) {{}} ns::Base::~Base() {{}}")
+    Path("b.cpp").write_text(
+        header + """
+        struct Derived : ns::Base { int own = 5; };
+        int main(int count, char**) {
+          ns::Base base; Derived derived; int some[count + 1]; some[0] = 6; some[1] = 7;
+          *(volatile int*)0 = 1;
+          return some[0];
+        }"""
+    )
+    sh(f"{compiler} -g a.cpp b.cpp -o prog")
+    assert variables(crash()[1]["main"]) == {
+        "count": "1", "base": "{id = 4}", "derived": "{id = 4, own = 5}", "some": "{6, 7}"}
+
+
+@pytest.mark.full
+def test_fortran_arrays_begin_at_one_and_go_by_column():
+    Path("a.f90").write_text(
+        """
+        subroutine show(grid, word, part)
+          integer :: grid(2, 3), part(:)
+          character(4) :: word
+          call abort
+        end
+        program main
+          interface
+            subroutine show(grid, word, part)
+              integer :: grid(2, 3), part(:)
+              character(4) :: word
+            end
+          end interface
+          integer :: all(6) = [1, 2, 3, 4, 5, 6]
+          call show(all, 'four', all(::2))
+        end"""
+    )
+    sh("gfortran -g -fno-backtrace a.f90 -o prog")
+    found = variables(crash()[1]["show"])
+    assert [found[name] for name in ("grid", "word", "part")] == [
+        "{{1, 2}, {3, 4}, {5, 6}}", '"four"', None]
+
+
+@pytest.mark.full
+def test_rust_enums_and_strings():
+    Path("a.rs").write_text(
+        """
+        fn show(text: &str, some: Option<i32>, none: Option<i32>) { std::process::abort() }
+        fn main() { show("hi", Some(-3), None) }"""
+    )
+    sh("/usr/bin/rustc -g -Awarnings a.rs -o prog")
+    assert variables(crash()[1]["a::show"]) == {
+        "text": '"hi"', "some": "{Some = {__0 = -3}}", "none": "{None = {}}"}
+
+
 def test_a_chain_of_tail_calls_comes_back_with_its_arguments():
     for compiler in ("gcc -gdwarf-4", "gcc -flto", "clang-22"):
         sh(f"{compiler} -O2 -g {PROGRAMS}/tail_calls.c -o prog")
@@ -156,6 +212,16 @@ def test_a_null_pointer_is_named_only_if_it_is_the_only_one(other, expected):
     sh("gcc -g a.c -o prog")
     cause = crash()[0]["cause"]
     assert cause.endswith(f" in copy, {expected}" if expected else " in copy")
+
+
+def test_no_member_is_named_if_another_pointer_is_null_too():
+    Path("a.cpp").write_text(
+        """
+        struct Point { int x, y; int of(Point* other) { return other->y; } }* volatile none;
+        int main() { return none->of(none); }"""
+    )
+    sh("g++ -g a.cpp -o prog")
+    assert crash()[0]["cause"].endswith("was called on a null object by main")
 
 
 def test_frame_info_says_where_the_return_address_is():

@@ -32,6 +32,11 @@ struct Chain {
     } c;
   } b;
 };
+struct Left : virtual Point {};
+struct Right : virtual Point {};
+struct Both : Left, Right {
+  int own = 9;
+};
 }  // namespace bank
 
 int* volatile nowhere;
@@ -75,6 +80,11 @@ FRAME void strings(const char* text,           // text = 0x* "caf\303 \"x\"\n"
   long double precise = -2.25L;                // precise = -2.25
   bank::Chain chain{};                         // chain = {b = {c = {deep = {...}}}}
   int (*callback)(char) = nullptr;             // callback = 0x0
+  __int128 wide = -(__int128{1} << 100);       // wide = -1267650600228229401496703205376
+  int bank::Point::*member = &bank::Point::y;  // member = &Point::y
+  bank::Both both;                             // both = {x = 5, y = 6, own = 9}
+  both.x = 5; both.y = 6;
+  KEEP(&wide); KEEP(&member); KEEP(&both);
   KEEP(&account); KEEP(&kind); KEEP(&stray); KEEP(&flags); KEEP(&buffer);
   KEEP(&many); KEEP(&precise); KEEP(&chain); KEEP(&callback);
   {

@@ -1,0 +1,38 @@
+// The definitions of classes that a unit only declares.
+//
+// To save space, GCC describes a class only beside its virtual table, and clang beside its
+// constructors. No table leads there, and reading every unit would take too long, but the symbol of
+// a member function does.
+#pragma once
+
+#include "dwarf/types.h"
+#include "values/program.h"
+
+namespace spoor {
+
+struct TypeKey {
+  explicit TypeKey(const dwarf::Die& type) : unit(&type.unit()), offset(type.offset_in_unit()) {}
+  TypeKey() = default;
+
+  const dwarf::Unit* unit = nullptr;
+  size_t offset = 0;
+
+  friend bool operator==(TypeKey, TypeKey) = default;
+  friend uint64_t hash_of(TypeKey key) { return mix(spoor::hash_of(key.unit), key.offset); }
+};
+
+class Definitions {
+ public:
+  explicit Definitions(Program& program) : program_(program), found_(program.arena()) {}
+
+  // As dwarf::underlying(), but with a class's definition for its declaration, if `module` has it.
+  Result<dwarf::Type> underlying(const dwarf::Type& declared, const Module& module);
+
+ private:
+  Result<dwarf::Type> search(const dwarf::Die& declaration, const Module& module);
+
+  Program& program_;
+  HashMap<TypeKey, dwarf::Type> found_;
+};
+
+}  // namespace spoor
