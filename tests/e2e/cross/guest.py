@@ -37,7 +37,8 @@ def in_guest(folder, scripts):
     (root / "init").write_text(START)
     sh(f"""set -e; cd {root}; chmod +x init
            cp {SYSROOTS}/guest/bin/busybox {PREFIX}/bin/spoor bin
-           cp -a {PREFIX}/lib/libspoor-*.so /usr/{TRIPLET}/lib/{{ld-,lib[cm].,libgcc,libstdc}}*so* lib
+           cp {PREFIX}/lib/libspoor-*.so lib
+           cp -a /usr/{TRIPLET}/lib/{{ld-,lib[cm].,libgcc,libstdc}}*so* lib
            find . | cpio --quiet -o -H newc >../guest.cpio""")
     kernel = max((SYSROOTS / "guest/boot").glob("vmlinuz-*"))
     console = sh(f"""qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -smp 2 -m 1G -nic none \
