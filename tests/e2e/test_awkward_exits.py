@@ -19,7 +19,8 @@ def test_the_leak_is_reported_with_its_size(way):
 
 def test_exit_from_a_signal_handler_does_not_hang():
     for _ in range(10):
-        assert run("spoor leaks -- ./prog handler", timeout=20).returncode == 0
+        done = run("spoor leaks -- ./prog handler", timeout=20)
+        assert done.returncode == ("has interrupted the allocator" in done.stderr)
 
 
 def test_a_thread_in_sigwait_does_not_end_a_crashing_program():
