@@ -112,7 +112,7 @@ Status UnitFunctions::append_bodies(Depth depth, Found& found, Arena& scratch) {
         const Body body{without_mode_bit(stated, machine), walker.die().offset_in_unit()};
         if (!sieve.admits(body.range)) continue;
         if (context_.may_be_left_over(body.range) && is_left_over(walker.die(), body.range)) {
-          found.has_left_over = true;
+          SPOOR_TRY(left_over_ends_.insert(body.range.end, true));
           continue;
         }
         SPOOR_TRY(found.all.push(body));
@@ -135,24 +135,23 @@ bool UnitFunctions::is_left_over(const dwarf::Die& function, AddressRange range)
   const dwarf::Declaration declared = dwarf::declaration_of(function).value_or({});
   if (declared.name.empty()) return false;
   const auto is_own = [&](const SymbolTable::Entry& alias) {
-    std::string_view symbol = alias.name;
+    const std::string_view symbol = alias.name;
     if (is_symbol_of(symbol, declared.name)) return true;
-    if (!declared.linkage_name.empty() && symbol.starts_with(declared.linkage_name)) return true;
-    // Some machines put an underscore before every name.
-    if (symbol.starts_with('_') && !symbol.starts_with(declared.name)) symbol.remove_prefix(1);
-    return symbol == declared.name || symbol.substr(0, symbol.find('.')) == declared.name;
+    // Some machines put an underscore before every name, and objcopy can put any prefix.
+    const std::string_view stem = without_suffixes(symbol);
+    return stem.ends_with(declared.name) ||
+           (!declared.linkage_name.empty() &&
+            stem.ends_with(without_suffixes(declared.linkage_name)));
   };
-  return std::ranges::none_of(context_.symbols.aliases_at(range.begin), is_own);
+  const std::span<const SymbolTable::Entry> aliases = context_.symbols.aliases_at(range.begin);
+  return !aliases.empty() && std::ranges::none_of(aliases, is_own);
 }
 
 Result<bool> UnitFunctions::is_left_over(AddressRange range, Arena& scratch) {
-  Found found{Vector<Body>(scratch), Vector<Body>(scratch)};
-  SPOOR_TRY(tolerate(append_bodies(Depth::kEverywhere, found, scratch)));
+  const RangeMap<Body>& live = *SPOOR_TRY(all(scratch));
   range = without_mode_bit(range, context_.binary.object().machine);
-  const auto begins = [&](const Body& body) { return body.range.begin == range.begin; };
-  const auto ends = [&](const Body& body) { return body.range.end == range.end; };
-  return found.has_left_over && (std::none_of(found.all.begin(), found.all.end(), begins) ||
-                                 std::none_of(found.all.begin(), found.all.end(), ends));
+  if (live.items().empty()) return left_over_ends_.size() != 0;
+  return live.find(range.begin) == nullptr && left_over_ends_.find(range.end) != nullptr;
 }
 
 Result<KeptCode::Sieve> UnitFunctions::primed_sieve(Arena& scratch) const {

@@ -14,7 +14,7 @@ class UnitFunctions {
   };
 
   UnitFunctions(const DwarfContext& context, const dwarf::Unit& unit)
-      : context_(context), unit_(unit), inlined_(context.arena) {}
+      : context_(context), unit_(unit), left_over_ends_(context.arena), inlined_(context.arena) {}
 
   const dwarf::Unit& unit() const { return unit_; }
 
@@ -47,7 +47,6 @@ class UnitFunctions {
     Vector<Body> top_level;
     Vector<Body> all;
     bool has_jumped = false;  // Then `all` may lack some.
-    bool has_left_over = false;
   };
 
   Status scan(Depth depth, Arena& scratch);
@@ -61,6 +60,7 @@ class UnitFunctions {
   const dwarf::Unit& unit_;
   std::optional<RangeMap<Body>> top_level_;
   std::optional<RangeMap<Body>> everywhere_;
+  HashMap<uint64_t, bool> left_over_ends_;
   HashMap<Origin, const Function*> inlined_;
 };
 

@@ -135,12 +135,15 @@ Status UnitMap::append_claims(uint64_t offset, Vector<Claim>& claims, Arena& scr
 
 // Whoever uses a unit reports its damage.
 Status UnitMap::drop_left_overs(Vector<Claim>& claims) const {
+  std::optional<UnitFunctions> functions;  // A unit's claims come together.
+  const dwarf::Unit* latest = nullptr;
   const auto is_left_over = [&](const Claim& claim) -> Result<bool> {
     const Result<const dwarf::Unit*> unit = context_.info.unit_at(claim.unit);
     if (!unit) return false;
+    if (std::exchange(latest, *unit) != *unit)
+      functions.emplace(context_, *holder_of_entries(context_.binary, **unit).value_or(*unit));
     Arena scratch;
-    UnitFunctions functions(context_, *holder_of_entries(context_.binary, **unit).value_or(*unit));
-    return functions.is_left_over(claim.range, scratch);
+    return functions->is_left_over(claim.range, scratch);
   };
   size_t kept = 0;
   for (const Claim& claim : claims) {

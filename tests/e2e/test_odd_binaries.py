@@ -141,3 +141,16 @@ def test_a_debug_package_that_was_unpacked_elsewhere(binary, options):
           objcopy --only-keep-debug prog $debug/usr/bin/prog.debug
           objcopy -S --add-gnu-debuglink=$debug/usr/bin/prog.debug prog root/usr/bin/prog""")
     assert places(frames_at(binary, store, options)) == expected
+
+
+@pytest.mark.parametrize("edit, name", [
+    ("--prefix-symbols=boot_", "helper"), ("-N helper", None),
+    ("--redefine-sym helper=other", "other")])
+def test_a_function_at_zero_whose_symbol_was_edited_costs_no_other(edit, name):
+    Path("a.c").write_text("static int helper(int x) { return x + 1; }\n"
+                           "void _start(void) { helper(2); }\n")
+    sh("gcc -g -nostdlib -static -Wl,-Ttext=0 a.c -o prog")
+    start = address_of("prog", "_start")
+    sh(f"objcopy {edit} prog")
+    assert frames_at("prog", 0)[0].get("function") == name
+    assert places(frames_at("prog", start)) == [("_start", "a.c", 2)]
