@@ -66,7 +66,8 @@ bool is_division(Memory& memory, uint64_t pc) {
 }
 
 // A handler that was installed by signal() gets no record, but x86-64 saves the exception with the
-// registers. That may be an old one, unless the resume flag says that the instruction faulted.
+// registers. The resume flag says that the instruction faulted, but any signal may arrive during an
+// ordinary page fault, and the exception is then an old one. So it must fit the signal raised.
 bool rebuild_record(std::span<uint8_t> info, uint64_t frame, int raised, Memory& memory) {
   enum : uint64_t { kDivideError = 0, kInvalidOpcode = 6, kProtectionFault = 13, kPageFault = 14 };
   enum : uint32_t { kSigill = 4, kSigfpe = 8, kSigsegv = 11 };
@@ -79,7 +80,7 @@ bool rebuild_record(std::span<uint8_t> info, uint64_t frame, int raised, Memory&
     store(info.data(), number, Endian::little);
     store(info.data() + 8, code, Endian::little);
     store(info.data() + 16, address, Endian::little);
-    return true;
+    return raised == static_cast<int>(number);
   };
   if (memory.architecture().machine != Machine::kX86_64 || (saved(kSavedFlags) & kResumeFlag) == 0)
     return false;
@@ -90,11 +91,8 @@ bool rebuild_record(std::span<uint8_t> info, uint64_t frame, int raised, Memory&
     return record(kSigfpe, kIntegerDivision, saved(kSavedRip));
   if (exception == kInvalidOpcode) return record(kSigill, kBadOperand, saved(kSavedRip));
   if (exception == kProtectionFault) return record(kSigsegv, kFromKernel, 0);
-  if (exception != kPageFault) return false;
-  if ((saved(kSavedErrorCode) & 1) != 0) return record(kSigsegv, kDenied, address);
-  // A page that is missing elsewhere might lie past the end of a mapped file, which is SIGBUS.
-  return (address < ReportSignal::kNullRegion || raised == int{kSigsegv}) &&
-         record(kSigsegv, kUnmapped, address);
+  return exception == kPageFault &&
+         record(kSigsegv, (saved(kSavedErrorCode) & 1) != 0 ? kDenied : kUnmapped, address);
 }
 
 // The record is there only for a handler that asked for it, so it has to make sense.

@@ -87,10 +87,11 @@ def test_s390x_loses_no_frame_at_a_leaf_or_a_signal():
 
 
 @pytest.mark.parametrize("fault, answer, name", [
-    ("*(int*)8 = 1", "abort()", "SIGSEGV"), ("*(int*)0x7000000 = 1", "raise(number)", "SIGSEGV"),
-    ("return 5 / (count - 1)", "abort()", "SIGFPE"), ("raise(SIGFPE)", "abort()", None),
+    ("*(int*)8 = 1", "abort()", None), ("*(int*)0x7000000 = 1", "raise(number)", "SIGSEGV"),
+    ("return 5 / (count - 1)", "raise(number)", "SIGFPE"), ("raise(SIGFPE)", "abort()", None),
     ("raise(SIGSEGV)", "raise(number)", None)])
 def test_the_original_fault_of_a_handler_without_siginfo(fault, answer, name):
+    """After abort, what was saved might as well be of a fault that the program survived."""
     Path("a.c").write_text(f"""
         #include <signal.h>
         #include <stdlib.h>
