@@ -71,9 +71,21 @@ bool is_fragment(std::string_view symbol) {
          symbol.ends_with(".resolver");
 }
 
-// It only adjusts `this`, and goes on to the method whose name it carries.
+// It adjusts `this`, and goes on to the method whose name it carries, or to a copy inside itself.
 bool is_thunk(std::string_view symbol) {
   return symbol.starts_with("_ZTh") || symbol.starts_with("_ZTv") || symbol.starts_with("_ZTc");
+}
+
+bool ends_in_jump(const ObjectFile& object, AddressRange code, uint64_t target) {
+  const auto ends_in_bytes = [&](size_t size, uint64_t bytes) {
+    Cursor in(object.bytes_at(code.end - size), Endian::little);
+    return code.size() >= size && in.unsigned_of(size) == bytes && in.ok();
+  };
+  const uint64_t distance = target - code.end;
+  if (object.machine == Machine::kAArch64)
+    return ends_in_bytes(4, 0x14000000 | ((distance + 4) >> 2 & 0x3ffffff));
+  return (distance + 0x80 < 0x100 && ends_in_bytes(2, 0xeb | (distance & 0xff) << 8)) ||
+         ends_in_bytes(5, 0xe9 | (distance & 0xffffffff) << 8);
 }
 
 // Tells apart the functions and the inlined calls that hold the same line.
@@ -128,7 +140,8 @@ class CodeFinder {
       return is_wanted(SPOOR_TRY(scoped_name(arena_, die, declared.name, false))) ? add_copy(die)
                                                                                   : Status();
     }));
-    return for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
+    Vector<AddressRange> thunks(arena_);
+    SPOOR_TRY(for_each_symbol(symbolizer_.binary(), [&](const Symbol& symbol) -> Status {
       const std::string_view name = symbol.name;
       if (symbol.kind != Symbol::Kind::kFunction || name.find(own) == kNotFound) return {};
       const std::string_view demangled = SPOOR_TRY(demangle(arena_, without_suffixes(name)));
@@ -136,11 +149,14 @@ class CodeFinder {
       // A hashed symbol has lost its package. Unless DWARF knows it, any package will do.
       const bool fits_any_package =
           !has_java && is_hashed_java_name(name) && ends_in(wanted, plain, ':');
-      if (is_fragment(name) || is_thunk(name) || !(fits_any_package || is_wanted(plain))) return {};
+      if (is_fragment(name) || !(fits_any_package || is_wanted(plain))) return {};
+      if (is_thunk(name)) return thunks.push({symbol.address, symbol.address + symbol.size});
       if (symbol.is_indirect)
         return places_.push({.address = {symbol.address}, .is_indirect = true});
       return add_once(symbol.address, {symbol.address});
-    });
+    }));
+    for (const AddressRange thunk : thunks.span()) SPOOR_TRY(add_thunk(thunk));
+    return {};
   }
 
   // Where the compiler has marked each copy of the line's first statement, those are the places.
@@ -178,6 +194,16 @@ class CodeFinder {
     const Section* section = symbolizer_.binary().object().section_at(place.value);
     if (section == nullptr || !section->is_code) return {};
     return SPOOR_TRY(starts_.insert(key, true)).is_new ? places_.push({place, body}) : Status();
+  }
+
+  // DWARF may say nothing of a copy in a thunk, so that counts unless it leads to another place.
+  Status add_thunk(AddressRange thunk) {
+    const ObjectFile& object = symbolizer_.binary().object();
+    for (const CodePlace& place : places()) {
+      const uint64_t address = place.address.value;
+      if (thunk.contains(address) || ends_in_jump(object, thunk, address)) return {};
+    }
+    return add_once(thunk.begin, {thunk.begin});
   }
 
   Status add_copy(const Die& die) {

@@ -6,7 +6,7 @@
 
 namespace spoor {
 
-// The end of the prologue. Nothing if the arguments can be found from the first instruction on.
+// The end of the prologue. Nothing for optimized code, where a call might never pass that place.
 Result<std::optional<FileAddress>> body_of(Symbolizer& symbolizer, const dwarf::Die& function,
                                            Arena& scratch);
 

@@ -109,8 +109,8 @@ void AddressSpace::add_place(const BreakPlace& place, LoadBias bias) {
   if (place.request.empty()) return;
   Site* first = body ? add_site(bias.to_runtime(entry).value, "") : nullptr;
   if (first != nullptr) first->body = address;
-  site->needs_entry = first != nullptr && (site->request.empty() || site->needs_entry);
-  if (site->request.empty()) site->request = place.request;
+  std::string_view& request = first != nullptr ? site->entry_request : site->request;
+  if (request.empty()) request = place.request;
 }
 
 AddressSpace::Site* AddressSpace::add_site(uint64_t address, std::string_view request) {

@@ -17,11 +17,11 @@ class AddressSpace final : public Memory {
  public:
   struct Site {
     uint8_t original[4] = {};
-    std::string_view request;  // Empty if it is not reported.
+    std::string_view request;  // Reported at every pass, unless it is empty.
     bool is_loader_hook = false;
     // A function's body may begin with a loop, so it counts once for each pass of its entry.
     std::optional<uint64_t> body;
-    bool needs_entry = false;
+    std::string_view entry_request;  // Of the function whose body begins here.
     bool is_armed = false;
   };
 

@@ -161,8 +161,9 @@ void Tracer::reach(os::ThreadId id, uint64_t address) {
   if (site.is_loader_hook) space.refresh(id, finder());
   if (is_new && site.body) thread.bodies_ahead.insert(*site.body);
   const bool was_entered = is_new && !thread.bodies_ahead.extract(address).empty();
-  if (is_new && !site.request.empty() && (was_entered || !site.needs_entry)) {
-    const std::string cause = std::string(site.request) + ", hit " + std::to_string(++hits_);
+  for (const std::string_view request : {was_entered ? site.entry_request : "", site.request}) {
+    if (!is_new || request.empty() || hits_ >= max_hits_) continue;
+    const std::string cause = std::string(request) + ", hit " + std::to_string(++hits_);
     write(space, {.kind = Report::kBreakpoint, .cause = cause}, {id});
   }
   if (hits_ < max_hits_) return step_over(id, address);

@@ -1,0 +1,49 @@
+"""No call at a breakpoint goes unreported, or is put down to another place."""
+from pathlib import Path
+
+import pytest
+from crashing import reports_from
+from harness import sh
+
+
+def places_hit(reports):
+    return [report["cause"].partition(", hit")[0] for report in reports]
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc", "gcc -gno-column-info", "gcc -O2", "gcc -O2 -gno-record-gcc-switches", "clang-22 -O2"])
+def test_a_call_is_a_hit_whichever_branch_it_takes(compiler):
+    sh(f"{compiler} -g -xc - -o prog", """int puts(const char*);
+       struct Big { long a[8]; };
+       #define GENERATE(name, parameter, n) \\
+         __attribute__((noinline)) void name(parameter) { if (n > 5) puts("x"); }
+       GENERATE(small, int n, n)
+       GENERATE(big, struct Big b, b.a[0])
+       __attribute__((noinline)) void split(int n) { if (n > 5)
+         puts("x"); }
+       int main(int count, char** words) {
+         for (int n = count; n < 10; n += 8) { small(n); big((struct Big){{n}}); split(n); }
+       }""")
+    reports = reports_from("spoor run --break small --break big --break split ./prog")[1]
+    assert places_hit(reports) == ["small", "big", "split"] * 2
+
+
+@pytest.mark.parametrize("options", ["", "-g"])
+def test_a_method_that_was_copied_into_its_thunk(options):
+    sh(f"g++ -O2 -fno-devirtualize {options} -xc++ - -o prog", """int total;
+       struct First { virtual ~First() {} };
+       struct Second { virtual void add(int) = 0; };
+       struct Both : First, Second { void add(int) override; };
+       void Both::add(int amount) { total += amount; }
+       __attribute__((noipa)) void call(Second* second) { second->add(1); }
+       int main() { Both both; call(&both); }""")
+    assert places_hit(reports_from("spoor run --break Both::add ./prog")[1]) == ["Both::add"]
+
+
+def test_a_function_and_the_loop_that_opens_it_are_counted_apart():
+    Path("a.c").write_text("""int total; void spin(int amount) {
+        do { total += amount; } while (total < 3);
+        } int main(void) { spin(1); }""")
+    sh("gcc -g a.c -o prog")
+    reports = reports_from("spoor run --break spin --break a.c:2 ./prog")[1]
+    assert places_hit(reports) == ["spin"] + ["a.c:2"] * 3
