@@ -125,11 +125,10 @@ Result<const ReportFrameInfo*> InspectedStack::frame_info_of(const ReportFrame& 
 
 // A member function that is called on null may pass it on to others before any of them faults, so
 // the outermost of a run of those is blamed. Failing that, a variable of the call that faulted.
-Result<std::optional<ReportNullPointer>> InspectedStack::find_null_pointer(const ReportStack& named,
-                                                                           uint64_t fault) const {
+Result<std::optional<ReportNullPointer>> InspectedStack::find_null_pointer(
+    const ReportStack& named, uint64_t fault, Definitions& definitions) const {
   std::optional<ReportNullPointer> found;
   const ReportFrame* blamed = nullptr;
-  Definitions definitions(*program_);
   SPOOR_TRY(for_each_call(
       named,
       [&](const ReportFrame& frame, const Activation& activation, CallScopes call) -> Status {

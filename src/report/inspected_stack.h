@@ -17,7 +17,8 @@ class InspectedStack {
 
   // The null pointer that a fault at this address is put down to, if there is just one.
   Result<std::optional<ReportNullPointer>> find_null_pointer(const ReportStack& named,
-                                                             uint64_t fault) const;
+                                                             uint64_t fault,
+                                                             Definitions& definitions) const;
 
  private:
   using CallVisitor =

@@ -21,14 +21,14 @@ Status prepare(Program& program, const Report& raw, const ReportAssembler& assem
 }
 
 Status explain_null_pointer(Arena& arena, Report& report, const ReportThread& thread,
-                            const InspectedStack& stack) {
+                            const InspectedStack& stack, Definitions& definitions) {
   if (!thread.has_crashed || !report.signal) return {};
   ReportSignal& signal = *report.signal;
   if (signal.address.value_or(UINT64_MAX) >= ReportSignal::kNullRegion ||
       signal.access == ReportSignal::kExecute)
     return {};
   signal.null_pointer =
-      SPOOR_TRY(stack.find_null_pointer(thread.stack, signal.address.value_or(0)));
+      SPOOR_TRY(stack.find_null_pointer(thread.stack, signal.address.value_or(0), definitions));
   report.cause = SPOOR_TRY(describe_cause(arena, report));
   return {};
 }
@@ -67,8 +67,10 @@ Result<Report> Inspector::inspect(Arena& arena, const Report& raw,
   Formatter formatter(program);
   for (size_t i = 0; i < stacks.size(); ++i) {
     if (!stacks[i]) continue;
+    // The cause comes first, since the search for definitions has a budget.
+    SPOOR_TRY(explain_null_pointer(arena, report, report.threads[i], *stacks[i],
+                                   formatter.definitions()));
     SPOOR_TRY(stacks[i]->add_values(report.threads[i].stack, detail_, formatter));
-    SPOOR_TRY(explain_null_pointer(arena, report, report.threads[i], *stacks[i]));
   }
   SPOOR_TRY(add_warnings(arena, report, finder_.warnings().messages()));
   return report;

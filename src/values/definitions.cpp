@@ -49,26 +49,34 @@ Result<Type> Definitions::underlying(const Type& declared, const Module& module)
     return type;
   }
   if (const Type* known = found_.find(TypeKey(*type))) return *known;
-  const Type definition = SPOOR_TRY(search(*type, module));
+  const Type definition = definition_of(*type, module).value_or(Type());
   return *SPOOR_TRY(found_.insert(TypeKey(*type), definition ? definition : type)).value;
 }
 
-Result<Type> Definitions::search(const Die& declaration, const Module& module) {
-  constexpr int kTriesOfEachKind = 2;  // Each may read another unit.
+Result<Type> Definitions::definition_of(const Die& declaration, const Module& module) {
   const std::string_view name = SPOOR_TRY(name_of(declaration));
   if (name.empty() || name.ends_with('>')) return Type();
+  const ClassKey key{&module, SPOOR_TRY(mangled_scope(declaration, program_.arena()))};
+  if (const Type* known = searched_.find(key)) return *known;
+  if (searches_left_ == 0 || units_left_ == 0) return Type();
+  --searches_left_;
+  return *SPOOR_TRY(searched_.insert(key, search(key.scope, module).value_or(Type()))).value;
+}
+
+Result<Type> Definitions::search(std::string_view scope, const Module& module) {
+  constexpr int kTriesOfEachKind = 2;  // Each may read another unit.
   Arena scratch;
-  const std::string_view scope = SPOOR_TRY(mangled_scope(declaration, scratch));
   Type found;
   // The deleting destructor is emitted with the virtual table. Then constructors, then any member.
   for (const std::string_view kind : {"D0", "C", ""}) {
     int tries = 0;
     SPOOR_TRY(
         program_.for_each_function(module, [&](const char* symbol, FileAddress entry) -> Status {
-          if (found || tries == kTriesOfEachKind) return {};
+          if (found || tries == kTriesOfEachKind || units_left_ == 0) return {};
           const std::string_view member = member_in(symbol, scope);
           if (member.empty() || !member.starts_with(kind)) return {};
           ++tries;
+          --units_left_;
           const Scopes* scopes = SPOOR_TRY(program_.scopes_at(module, entry));
           // The linker may have folded the function into one of a namesake in another scope.
           const Type type =

@@ -3,6 +3,7 @@
 #include "dwarf/locations.h"
 #include "dwarf/operations.h"
 #include "dwarf/types.h"
+#include "values/scalars.h"
 
 namespace spoor {
 namespace {
@@ -40,6 +41,16 @@ Result<bool> is_integer(const Die& variable) {
   return kind != dwarf::BaseKind::kFloat && kind != dwarf::BaseKind::kComplex;
 }
 
+// Even an unsigned bound as wide as an address may be -1: that ends an empty array.
+Result<std::optional<uint64_t>> widened_bound(std::optional<uint64_t> bits, const dwarf::Type& type,
+                                              uint64_t address_size) {
+  const uint64_t size = SPOOR_TRY(dwarf::size_of(type)).value_or(address_size);
+  if (!bits || size == 0 || size >= 8) return bits;
+  if (size != address_size && !SPOOR_TRY(is_signed_type(type))) return bits;
+  const uint64_t spare = 64 - 8 * size;
+  return std::optional(static_cast<uint64_t>(static_cast<int64_t>(*bits << spare) >> spare));
+}
+
 }  // namespace
 
 Result<dwarf::Expression> Evaluation::expression_here(const Die& holder,
@@ -63,11 +74,16 @@ Result<std::optional<uint64_t>> Evaluation::bound_of(const Die& dimension,
                                                      const dwarf::Value& bound) {
   // Ada's may be written for the frame of an enclosing function.
   if (dimension.unit().language() == Language::kAda) return std::nullopt;
-  if (bound.data != nullptr) return value_of(dimension, bound);
+  const uint64_t address_size = dimension.unit().encoding().address_size;
+  if (bound.data != nullptr) {
+    const std::optional<uint64_t> bits = SPOOR_TRY(value_of(dimension, bound));
+    return widened_bound(bits, SPOOR_TRY(dwarf::type_of(dimension)), address_size);
+  }
   const std::optional<Die> variable = SPOOR_TRY(dimension.unit().follow(bound));
   if (!variable) return std::nullopt;
-  const uint64_t size = SPOOR_TRY(dwarf::size_of(SPOOR_TRY(dwarf::type_of(*variable)))).value_or(0);
-  return SPOOR_TRY(contents_of(*variable, size)).number(0, size);
+  const dwarf::Type type = SPOOR_TRY(dwarf::type_of(*variable));
+  const uint64_t size = SPOOR_TRY(dwarf::size_of(type)).value_or(0);
+  return widened_bound(SPOOR_TRY(contents_of(*variable, size)).number(0, size), type, address_size);
 }
 
 Result<std::optional<uint64_t>> Evaluation::address_of_base(const Die& inheritance,

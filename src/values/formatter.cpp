@@ -90,7 +90,8 @@ class Formatter::Writer {
       out_ << 'i';
       return is_known;
     }
-    if (size == 16) return write_wide_integer(out_, contents, offset, kind == BaseKind::kSigned);
+    if (size == 16)
+      return write_wide_integer(out_, contents, offset, SPOOR_TRY(is_signed_type(type)));
     const std::optional<uint64_t> bits = contents.number(offset, size);
     if (bits) SPOOR_TRY(write_integer(out_, *bits, 8 * size, type));
     return bits.has_value();
@@ -240,7 +241,8 @@ class Formatter::Writer {
     };
     const dwarf::BoundReader read_bound = evaluate;
     const auto add = [&](std::optional<uint64_t> length) {
-      is_plain = is_plain && length && rank < std::size(lengths);
+      is_plain =
+          is_plain && length && static_cast<int64_t>(*length) >= 0 && rank < std::size(lengths);
       if (is_plain) lengths[rank++] = *length;
       return Status();
     };

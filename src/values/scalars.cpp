@@ -97,6 +97,15 @@ std::optional<double> long_double_in(const Contents& contents, uint64_t offset, 
 
 }  // namespace
 
+Result<bool> is_signed_type(const dwarf::Type& declared) {
+  dwarf::Type type = SPOOR_TRY(scalar_type(declared));
+  if (type && type->tag() == dwarf::Tag::kEnumerationType)
+    type = SPOOR_TRY(dwarf::underlying(SPOOR_TRY(type_of(*type)))).value_or(*type);
+  if (!type) return false;
+  const auto kind = static_cast<BaseKind>(SPOOR_TRY(type->find(Attribute::kEncoding)).number);
+  return kind == BaseKind::kSigned || kind == BaseKind::kSignedChar;
+}
+
 Status write_integer(TextWriter& out, uint64_t bits, uint64_t width, const Die& type) {
   const bool is_enumeration = type.tag() == dwarf::Tag::kEnumerationType;
   if (is_enumeration && SPOOR_TRY(write_enumerators(out, bits, width, type))) return {};
@@ -154,14 +163,23 @@ Status write_member_pointer(TextWriter& out, uint64_t offset, uint64_t size, con
   dwarf::Type record = SPOOR_TRY(referred(type, Attribute::kContainingType));
   if (record && SPOOR_TRY(record->find(Attribute::kSignature)))
     record = SPOOR_TRY(referred(*record, Attribute::kSignature));
+  const dwarf::Type wanted = SPOOR_TRY(dwarf::underlying(SPOOR_TRY(type_of(type))));
   std::string_view name;
   const auto consider = [&](const dwarf::Member& member) -> Status {
-    if (member.bit_offset == 8 * offset) name = SPOOR_TRY(name_of(member.die));
+    if (member.die.tag() != dwarf::Tag::kMember || member.bit_offset != 8 * offset) return {};
+    // An empty member may share its offset with another.
+    const dwarf::Type own = SPOOR_TRY(dwarf::underlying(member.type));
+    if (!own || !wanted) return {};
+    // A type unit has its own copy of each base type.
+    const bool is_copy = own->tag() == dwarf::Tag::kBaseType &&
+                         SPOOR_TRY(name_of(*own)) == SPOOR_TRY(name_of(*wanted));
+    if (is_copy || is_same(*own, *wanted)) name = SPOOR_TRY(name_of(member.die));
     return {};
   };
   if (record && record->tag() != dwarf::Tag::kUnionType)
     SPOOR_TRY(for_each_member(*record, consider));
-  name.empty() ? out << Hex{offset} : out << '&' << SPOOR_TRY(name_of(*record)) << "::" << name;
+  name.empty() ? out << "offset " << offset
+               : out << '&' << SPOOR_TRY(name_of(*record)) << "::" << name;
   return {};
 }
 

@@ -34,4 +34,7 @@ Status write_member_pointer(TextWriter& out, uint64_t offset, uint64_t size,
 // for a number that is stored scaled or biased.
 Result<dwarf::Type> scalar_type(const dwarf::Type& declared);
 
+// An enumeration or a subrange has the sign of the type beneath it.
+Result<bool> is_signed_type(const dwarf::Type& declared);
+
 }  // namespace spoor

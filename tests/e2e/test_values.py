@@ -94,6 +94,21 @@ def test_a_class_that_another_unit_defines_and_an_array_of_variable_length(compi
         "count": "1", "base": "{id = 4}", "derived": "{id = 4, own = 5}", "some": "{6, 7}"}
 
 
+def test_members_that_share_an_offset_and_a_wide_enumeration():
+    Path("a.cpp").write_text(
+        """
+        struct Tag {};
+        struct Base { int x; [[no_unique_address]] Tag tag; } base;
+        struct Derived : Base {} derived;
+        enum class Wide : __int128 {};
+        void show(int Base::*own, int Derived::*inherited, Wide wide) { *(volatile int*)0 = 1; }
+        int main() { show(&Base::x, &Derived::x, Wide{-1}); }"""
+    )
+    sh("g++ -g a.cpp -o prog")
+    assert variables(crash()[1]["show"]) == {
+        "own": "&Base::x", "inherited": "offset 0", "wide": "-1"}
+
+
 @pytest.mark.full
 def test_fortran_arrays_begin_at_one_and_go_by_column():
     Path("a.f90").write_text(
