@@ -82,6 +82,7 @@ TEST(Registry, AChildOfForkDoesNotWaitForLocksThatOthersHeld) {
       EXPECT_EQ(status_in_child([] { return fork(); }, goes_on), 0);
   });
   is_over = true;
+  writer.wait();
 }
 
 }  // namespace
