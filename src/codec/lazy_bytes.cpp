@@ -8,6 +8,7 @@ namespace {
 
 constexpr uint64_t kBestDeflateRatio = 1032;
 constexpr size_t kEvictionStep = 256 * kKiB;
+constexpr size_t kLeastEviction = 16 * kKiB;
 
 size_t reserved_size(uint64_t size) {
   const auto bytes = static_cast<size_t>(size);
@@ -169,7 +170,8 @@ Status LazyBytes::inflate_next(bool keep) {
   }
 
   Status status = stream_->read(output);
-  if (status && chunk == (size() - 1) / kChunkSize) status = stream_->finish();
+  const bool is_last = chunk == (size() - 1) / kChunkSize;
+  if (status && is_last) status = stream_->finish();
   if (!status) {
     stream_.reset();
     if (status.error().is_out_of_memory()) return status;
@@ -183,7 +185,8 @@ Status LazyBytes::inflate_next(bool keep) {
     chunk_in_transit_ = chunk;
   }
   first_unseen_ = std::max(first_unseen_, ++next_chunk_);
-  if (is_mapped_file_ && stream_->consumed() >= evicted_ + kEvictionStep) {
+  if (is_mapped_file_ &&
+      stream_->consumed() >= evicted_ + (is_last ? kLeastEviction : kEvictionStep)) {
     os::evict_file_pages(stored_.bytes.subspan(evicted_, stream_->consumed() - evicted_));
     evicted_ = stream_->consumed();
   }
