@@ -58,8 +58,9 @@ def throw(bench: Bench) -> Table:
           f" -L{lib} -lspoor-throw -lspoor")
     table = Table("A throw and its catch", ["Frames unwound", "Plain", "Traced", "Added"])
     for depth in (1, 5, 20):
+        # The difference is less than that between a quick spell of the machine and a slow one.
         rounds = [[float(shell(f"./{name} {depth}")) for name in ("plain", "traced")]
-                  for _ in range(bench.rounds)]
+                  for _ in range(10 * bench.rounds)]
         plain, traced = (min(column) for column in zip(*rounds))
         table.add(str(depth), f"{plain * 1e9:,.0f} ns", f"{traced * 1e9:,.0f} ns",
                   f"{traced / plain - 1:.0%}")
