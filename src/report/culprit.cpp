@@ -41,8 +41,9 @@ constexpr std::string_view kRuntimeFunctions[] = {"abort",
                                                   "clone3"};
 
 bool starts_with_any(std::string_view text, std::span<const std::string_view> prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](std::string_view prefix) { return text.starts_with(prefix); });
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](std::string_view prefix) {
+    return text.starts_with(prefix.front()) && text.starts_with(prefix);
+  });
 }
 
 }  // namespace

@@ -158,8 +158,10 @@ Result<std::string_view> tidy_path(Arena& arena, std::string_view path) {
                                          : 0);
   path.remove_prefix(out.size());
   size_t fixed = out.size();  // What no `..` can undo.
-  for (size_t end = 0; (end = path.find_first_of(separators)) != kNowhere;
-       path.remove_prefix(end + 1)) {
+  const auto next_separator = [&] {
+    return is_from_windows ? path.find_first_of(separators) : path.find('/');
+  };
+  for (size_t end = 0; (end = next_separator()) != kNowhere; path.remove_prefix(end + 1)) {
     const std::string_view name = path.substr(0, end);
     if (name.empty() || name == ".") continue;
     if (name == ".." && out.size() > fixed) {

@@ -3,9 +3,14 @@
 namespace spoor {
 namespace {
 
-constexpr std::string_view kSeparators = "/\\";
-
 bool is_separator(char character) { return character == '/' || character == '\\'; }
+
+// find_last_of would make a call for each character, and this is asked for every frame.
+size_t last_separator_in(std::string_view path) {
+  size_t end = path.size();
+  while (end != 0 && !is_separator(path[end - 1])) --end;
+  return end != 0 ? end - 1 : std::string_view::npos;
+}
 
 }  // namespace
 
@@ -15,11 +20,11 @@ bool is_absolute(std::string_view path) {
 }
 
 std::string_view base_name(std::string_view path) {
-  return path.substr(path.find_last_of(kSeparators) + 1);
+  return path.substr(last_separator_in(path) + 1);
 }
 
 std::string_view directory_of(std::string_view path) {
-  const size_t last = path.find_last_of(kSeparators);
+  const size_t last = last_separator_in(path);
   if (last == std::string_view::npos) return ".";
   return path.substr(0, last == 0 ? 1 : last);
 }

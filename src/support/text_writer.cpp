@@ -72,8 +72,9 @@ TextWriter& TextWriter::operator<<(ByteCount count) {
 }
 
 TextWriter& TextWriter::operator<<(Spaces spaces) {
-  for (size_t i = 0; i < spaces.count; ++i) *this << ' ';
-  return *this;
+  constexpr std::string_view kRun = "                                ";
+  for (; spaces.count > kRun.size(); spaces.count -= kRun.size()) *this << kRun;
+  return *this << kRun.substr(0, spaces.count);
 }
 
 TextWriter& TextWriter::operator<<(const Error& error) {
