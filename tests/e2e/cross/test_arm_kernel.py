@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from crashing import crashed_frames, died_by, marked_chain
+from crashing import crashed_frames, died_by, find_chain, marked_chain
 from guest import TRIPLET, in_guest
 from harness import PROGRAMS, sh
 from leaking import build_leaky, by_size
@@ -74,10 +74,12 @@ def check_crash(text):
 def check_living(done):
     report, = reports_in(done.stdout)
     assert [thread["end"] for thread in report["threads"]] == ["outermost frame"] * 42
-    idle = [marked_chain(thread["frames"], "idling.c", ["idle"])[0]
-            for thread in report["threads"][1:]]
-    assert sorted(int(argument(frame, "number")) for frame in idle) == [
-        *range(40), 100 + signal.SIGUSR1]
+    *idlers, interrupted = (thread["frames"] for thread in report["threads"][1:])
+    for number, frames in enumerate(idlers):
+        marked_chain(frames, "idling.c", ["idle"])
+        # Not idle's own, which is unknown where the C library's frame had to be guessed.
+        assert argument(*find_chain(frames, ["start_idling"]), "number") == hex(number)
+    marked_chain(interrupted, "idling.c", ["idle", "interrupted"])
 
 
 def check_breakpoints(done):
